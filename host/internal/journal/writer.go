@@ -1,0 +1,199 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hookcell/hookcell/host/internal/store"
+)
+
+// commitTimeout turns a PostgreSQL server that has gone silent into a 503.
+const commitTimeout = 8 * time.Second
+
+// rowOverhead estimates what a delivery takes beside its payload, indexes included.
+const rowOverhead = 220
+
+var (
+	insertPacks      = &store.Rows{Width: 4, Query: `INSERT INTO packs (id, count, stored_at, data) VALUES {{rows}}`}
+	insertDeliveries = &store.Rows{Width: 12, Query: `INSERT INTO deliveries
+		(id, kind, source, delivery_id, event, received_at, ruleset, pack, start, size, replay_of, forced) VALUES {{rows}}`}
+	upsertCalls = &store.Rows{Width: 4, Query: `INSERT INTO pending_calls (rule_id, delivery, version, owner) VALUES {{rows}}
+		ON CONFLICT (rule_id, delivery) DO UPDATE SET owner = excluded.owner`}
+	insertOutcomes = &store.Rows{Width: 4, Query: `INSERT INTO outcomes (delivery, rule_id, status, outcome) VALUES {{rows}}
+		ON CONFLICT DO NOTHING`}
+	deleteFanOuts = &store.Rows{Width: 1, Query: `DELETE FROM pending_calls WHERE rule_id = '' AND delivery IN ({{rows}})`}
+)
+
+// writer turns batches into transactions. Only the journal's goroutine uses it.
+type writer struct {
+	node   string
+	packer packer
+	values []any
+	// storedRulesets holds when each ruleset's used_at was last refreshed.
+	storedRulesets map[int64]time.Time
+	// doubtful holds the calls taken by commits that reported failure. Had one
+	// gone through after all, they would be this node's, with nobody running them.
+	doubtful []Call
+}
+
+func (w *writer) commit(db *store.DB, b *batch) error {
+	if len(b.entries)+len(b.claims)+len(w.doubtful) == 0 && b.empty() {
+		return nil
+	}
+	ctx := context.Background()
+	if db.Postgres() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, commitTimeout)
+		defer cancel()
+	}
+	packs, now := w.packer.pack(b.entries), time.Now()
+	var taken []Call
+	err := db.Write(ctx, func(tx *store.Tx) error {
+		calls, err := w.write(ctx, tx, b, packs, now)
+		if err == nil && db.Postgres() {
+			taken = calls
+		}
+		return err
+	})
+	if err != nil {
+		w.storedRulesets, w.doubtful = nil, append(w.doubtful, taken...)
+		return fmt.Errorf("write the journal: %w", err)
+	}
+	w.doubtful = nil
+	return nil
+}
+
+// write returns the calls that it made this node's.
+func (w *writer) write(ctx context.Context, tx *store.Tx, b *batch, packs []pack, now time.Time) ([]Call, error) {
+	tx.Notify(Topic)
+	bytes := len(b.entries) * rowOverhead
+	for _, p := range packs {
+		bytes += len(p.data)
+	}
+	lastID, err := store.One(ctx, tx, store.Value[int64],
+		`UPDATE journal_head SET last_id = last_id + $1, bytes = bytes + $2 RETURNING last_id`, len(b.entries), bytes)
+	if err != nil {
+		return nil, err
+	}
+	for _, call := range w.doubtful {
+		_, err := tx.ExecContext(ctx, `UPDATE pending_calls SET owner = '' WHERE rule_id = $1 AND delivery = $2 AND owner = $3`,
+			call.RuleID, call.Receipt, w.node)
+		if err != nil {
+			return nil, err
+		}
+	}
+	taken, err := w.append(ctx, tx, packs, lastID-int64(len(b.entries))+1, now)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.settle(ctx, tx, &b.settlements, now); err != nil {
+		return nil, err
+	}
+	for _, c := range b.claims {
+		if err := w.claim(ctx, tx, c); err != nil {
+			return nil, err
+		}
+		taken = append(taken, c.calls...)
+	}
+	return taken, countActivity(ctx, tx, b, now)
+}
+
+func (w *writer) append(ctx context.Context, tx *store.Tx, packs []pack, id int64, now time.Time) (taken []Call, err error) {
+	var packRows, callRows []any
+	deliveryRows := w.values[:0]
+	for _, p := range packs {
+		packID, start := id, 0
+		packRows = append(packRows, packID, len(p.entries), now.UnixMilli(), p.data)
+		for _, e := range p.entries {
+			e.ID = id
+			if err := w.storeRuleset(ctx, tx, e.Ruleset, now); err != nil {
+				return nil, err
+			}
+			size := len(e.Event.Payload)
+			deliveryRows = append(deliveryRows, id, e.Kind, e.Source, e.DeliveryID, e.Event.Name, e.ReceivedAt,
+				e.Ruleset.key(), packID, int64(start), int64(size), e.ReplayOf, e.Forced)
+			if e.stored != nil {
+				callRows = append(callRows, AllRules, id, int64(0), w.node)
+				taken = append(taken, Call{Receipt: id})
+			} else if e.Ruleset == nil {
+				callRows = append(callRows, AllRules, id, int64(0), "")
+			}
+			id, start = id+1, start+size
+		}
+	}
+	w.values = deliveryRows
+	if err := tx.ExecRows(ctx, insertPacks, packRows); err != nil {
+		return nil, err
+	}
+	if err := tx.ExecRows(ctx, insertDeliveries, deliveryRows); err != nil {
+		return nil, err
+	}
+	return taken, tx.ExecRows(ctx, upsertCalls, callRows)
+}
+
+func (w *writer) settle(ctx context.Context, tx *store.Tx, s *settlements, now time.Time) error {
+	for _, a := range s.assigned {
+		if err := w.storeRuleset(ctx, tx, a.ruleset, now); err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE deliveries SET ruleset = $1 WHERE id = $2`, a.ruleset.id, a.receipt); err != nil {
+			return err
+		}
+	}
+
+	var outcomeRows, deferredRows, fanOuts []any
+	for _, o := range s.outcomes {
+		encoded, err := json.Marshal(o.Outcome, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		if err != nil {
+			return err
+		}
+		outcomeRows = append(outcomeRows, o.receipt, o.RuleID, string(o.Status), string(encoded))
+	}
+	if err := tx.ExecRows(ctx, insertOutcomes, outcomeRows); err != nil {
+		return err
+	}
+	// PostgreSQL refuses an upsert that names one row twice.
+	seen := map[Call]bool{}
+	for _, call := range s.deferred {
+		if key := (Call{Receipt: call.Receipt, RuleID: call.RuleID}); !seen[key] {
+			seen[key] = true
+			deferredRows = append(deferredRows, call.RuleID, call.Receipt, call.Version, "")
+		}
+	}
+	if err := tx.ExecRows(ctx, upsertCalls, deferredRows); err != nil {
+		return err
+	}
+	for _, call := range s.finished {
+		if call.RuleID == AllRules {
+			fanOuts = append(fanOuts, call.Receipt)
+			continue
+		}
+		if _, err := tx.ExecContext(ctx, `DELETE FROM pending_calls WHERE rule_id = $1 AND delivery = $2`, call.RuleID, call.Receipt); err != nil {
+			return err
+		}
+	}
+	return tx.ExecRows(ctx, deleteFanOuts, fanOuts)
+}
+
+func (w *writer) claim(ctx context.Context, tx *store.Tx, c *claim) (err error) {
+	c.calls, err = store.All(ctx, tx, scanCall, `UPDATE pending_calls SET owner = $1
+		WHERE rule_id = $2 AND delivery IN (
+			SELECT delivery FROM pending_calls WHERE rule_id = $2 AND `+unowned+` ORDER BY delivery LIMIT $3)
+		RETURNING delivery, rule_id, version`, w.node, c.ruleID, c.limit)
+	slices.SortFunc(c.calls, func(a, b Call) int { return cmp.Compare(a.Receipt, b.Receipt) })
+	return err
+}
+
+// unowned selects the calls that the node in $1 may claim.
+const unowned = `owner <> $1 AND owner NOT IN (SELECT id FROM nodes)`
+
+func scanCall(row store.Row) (call Call, err error) {
+	err = row.Scan(&call.Receipt, &call.RuleID, &call.Version)
+	return call, err
+}
