@@ -15,6 +15,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 
@@ -78,8 +79,8 @@ func session(d hookcell.Delivery, repository string, pull hookcell.Value) (*hook
 	s := &hookcell.Session{
 		Title:            "Review " + name,
 		Prompt:           "Review pull request " + name + " at commit " + sha + ".\n" + task + format + untrusted + metadata,
-		AgentPreset:      d.Config("/agentPreset").TextOr("standard"),
-		PermissionPreset: d.Config("/permissionPreset").TextOr(hookcell.ReadOnly),
+		AgentPreset:      cmp.Or(d.Config("/agentPreset").Text(), "standard"),
+		PermissionPreset: cmp.Or(d.Config("/permissionPreset").Text(), hookcell.ReadOnly),
 		Concurrency:      hookcell.Concurrency{Key: name, Mode: hookcell.Supersede, Debounce: d.Config("/debounce").Text()},
 		Reply:            hookcell.Reply{Type: reply},
 	}
