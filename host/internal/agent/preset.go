@@ -3,8 +3,10 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -39,7 +41,10 @@ func DefaultPresets() map[string]Preset {
 	return map[string]Preset{"standard": {Type: TypeInbox}}
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var (
+	variableName      = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	reservedVariables = []string{"HOOKCELL_TOKEN", "HOOKCELL_DATABASE", "HOME", "TMPDIR"}
+)
 
 // Validate names the first key at fault, relative to the preset.
 func (p Preset) Validate() error {
@@ -53,13 +58,22 @@ func (p Preset) Validate() error {
 	default:
 		return fmt.Errorf("type must be inbox, exec or acp, got %q", p.Type)
 	}
-	if p.Agent == "" && len(p.Command) == 0 {
+	_, known := profiles[p.Agent]
+	switch {
+	case p.Agent != "" && !known:
+		return fmt.Errorf("agent must be one of %s, got %q", strings.Join(slices.Sorted(maps.Keys(profiles)), ", "), p.Agent)
+	case p.Agent != "" && p.Type != TypeACP:
+		return errors.New("agent needs type acp")
+	case p.Agent == "" && len(p.Command) == 0, len(p.Command) > 0 && strings.TrimSpace(p.Command[0]) == "":
 		return errors.New("command must name a program")
 	}
 	for _, entry := range p.Env {
 		name, _, _ := strings.Cut(entry, "=")
 		if !variableName.MatchString(name) {
 			return fmt.Errorf("env: %q is not a variable name", name)
+		}
+		if slices.Contains(reservedVariables, name) {
+			return fmt.Errorf("env: %s is the host's to keep or to set", name)
 		}
 	}
 	for _, path := range p.Read {

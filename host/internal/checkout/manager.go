@@ -24,7 +24,7 @@ type Options struct {
 	Dir          string
 	Repositories []Repository
 	// Credential is called at the moment of each fetch or push of a repository
-	// that names a forge.
+	// that names an account.
 	Credential func(context.Context, Repository) (Credential, error)
 	// Secrets are never pushed. Nil starts an empty set.
 	Secrets *redact.Secrets

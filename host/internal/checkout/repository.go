@@ -17,9 +17,9 @@ type Repository struct {
 	Name string `koanf:"name"`
 	// URL is an http or https clone address, or the path of a local repository.
 	URL string `koanf:"url"`
-	// Forge names the forge whose credential fetches and pushes. A public or
+	// Account names the account whose credential fetches and pushes. A public or
 	// local repository needs none.
-	Forge string `koanf:"forge"`
+	Account string `koanf:"account"`
 }
 
 // Validate names the first key at fault, relative to the entry.
@@ -35,7 +35,7 @@ func (r Repository) Validate() error {
 		return errors.New("url must be an https, http or file address, or an absolute path")
 	}
 	if address.User != nil {
-		return errors.New("url must not hold a credential: name a forge instead")
+		return errors.New("url must not hold a credential: name an account instead")
 	}
 	return nil
 }
