@@ -31,13 +31,17 @@ type Contract struct {
 	// Status defaults to 201 for POST and to 200 otherwise.
 	Status int
 
-	// Scope is what the caller's token must hold. If empty, any valid token will do.
+	// Scope is what the caller's token must hold, and may name a parameter of
+	// the path. If empty, any valid token will do.
 	Scope Scope
 	// Errors declares the failures beyond [CommonErrors]. Any other error
 	// reaches the caller as [ErrInternal].
 	Errors []*Error
 	// Agent offers the operation as an MCP tool.
 	Agent bool
+	// Published operations are served to the callers of entrypoints, on their
+	// listener, and nowhere else.
+	Published bool
 	// Destructive operations need --yes on the CLI and confirm over MCP.
 	Destructive bool
 	// ReadOnly operations change nothing, so they are not audited and ignore
@@ -87,6 +91,12 @@ type Progress interface {
 // Feed reports whether c is a stream whose input embeds [Tail].
 func (c *Contract) Feed() bool {
 	return c.Streams && reflect.PointerTo(c.Input).Implements(reflect.TypeFor[interface{ Position() *Tail }]())
+}
+
+// AlwaysStreams reports whether HTTP answers with server-sent events whatever
+// the request accepts. Other streams collapse to their last value by default.
+func (c *Contract) AlwaysStreams() bool {
+	return c.Feed() || c.Streams && strings.HasSuffix(c.Path, "/stream")
 }
 
 // HasBody reports whether the input travels in the body rather than the query.

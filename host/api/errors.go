@@ -43,6 +43,15 @@ func (e *Error) Suggest(format string, args ...any) *Error {
 	return &helpful
 }
 
+// Problem is an [Error] as RFC 9457 problem details.
+type Problem struct {
+	Type string `json:"type" doc:"The code as a URI"`
+	Error
+}
+
+// Problem returns e as it travels over HTTP.
+func (e *Error) Problem() Problem { return Problem{"urn:hookcell:error:" + e.Code, *e} }
+
 // The errors that any operation may return.
 var (
 	ErrInvalid = &Error{

@@ -3,6 +3,7 @@ package api
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // Scope is a right that a token holds.
@@ -44,7 +45,10 @@ var Scopes = []Scope{
 	ScopeEntrypointsManage, ScopeTokensManage, ScopeAuditRead, ScopeMetricsRead,
 }
 
-const invokePrefix = "invoke:"
+const (
+	invokePrefix  = "invoke:"
+	keyCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-_"
+)
 
 // InvokeScope is the right to call one entrypoint.
 func InvokeScope(key string) Scope { return Scope(invokePrefix + key) }
@@ -52,15 +56,16 @@ func InvokeScope(key string) Scope { return Scope(invokePrefix + key) }
 // Known reports whether s is one of [Scopes] or names an entrypoint.
 func (s Scope) Known() bool {
 	key, invokes := strings.CutPrefix(string(s), invokePrefix)
-	return invokes && key != "" || slices.Contains(Scopes, s)
+	return invokes && key != "" && len(key) <= 64 && strings.Trim(key, keyCharacters) == "" || slices.Contains(Scopes, s)
 }
 
 // Caller is who a call is made for.
 type Caller struct {
 	// TokenID is never reused, so it can own things.
-	TokenID string  `json:"tokenId"`
-	Name    string  `json:"name" doc:"The token's name"`
-	Scopes  []Scope `json:"scopes"`
+	TokenID   string    `json:"tokenId"`
+	Name      string    `json:"name" doc:"The token's name"`
+	Scopes    []Scope   `json:"scopes"`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 }
 
 // Can reports whether the caller holds scope. Everyone holds the empty scope.

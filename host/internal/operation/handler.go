@@ -1,5 +1,4 @@
-// Package operation joins contracts to handlers and runs every call, from any
-// surface, through one pipeline.
+// Package operation joins contracts to the handlers that the pipeline runs.
 //
 // A service lists its handlers, which are ordinary methods:
 //
@@ -26,14 +25,17 @@ import (
 // Handler is a contract with the code that fulfils it.
 type Handler struct {
 	*api.Contract
-	// run takes a pointer to the input. It emits the one output of an
+	// Run takes a pointer to the input. It emits the one output of an
 	// operation, or each value of a stream.
-	run func(ctx context.Context, input any, emit func(any) error) error
+	Run func(ctx context.Context, input any, emit func(any) error) error
+	// Admit, if set, may refuse a valid call that is about to run. If it does
+	// not, finalise is called exactly once, with the call's error.
+	Admit func(ctx context.Context) (finalise func(error), err error)
 }
 
 // Implement attaches fn to an operation.
 func Implement[I, O any](op api.Operation[I, O], fn func(context.Context, I) (O, error)) Handler {
-	return Handler{op.Contract, func(ctx context.Context, input any, emit func(any) error) error {
+	return Handler{Contract: op.Contract, Run: func(ctx context.Context, input any, emit func(any) error) error {
 		output, err := fn(ctx, *input.(*I))
 		if err != nil {
 			return err
@@ -46,7 +48,7 @@ func Implement[I, O any](op api.Operation[I, O], fn func(context.Context, I) (O,
 // time and blocks while the reader is slow, so fn must hold no lock,
 // transaction or open rows across it, and must return emit's error.
 func ImplementStream[I, O any](op api.Stream[I, O], fn func(ctx context.Context, in I, emit func(O) error) error) Handler {
-	return Handler{op.Contract, func(ctx context.Context, input any, emit func(any) error) error {
+	return Handler{Contract: op.Contract, Run: func(ctx context.Context, input any, emit func(any) error) error {
 		return fn(ctx, *input.(*I), func(value O) error { return emit(value) })
 	}}
 }
