@@ -62,7 +62,7 @@ function link(script, output) {
       .replace("{{script}}", bytes.toString("hex").replace(/../g, "\\$&")));
     execFileSync(process.execPath, [
       locate("binaryen/bin/wasm-merge"), glue, "env", locate("quickjs-wasi/quickjs.wasm"), "quickjs",
-      "--skip-export-conflicts", "--output", output, ...features.map((name) => `--enable-${name}`),
+      "--rename-export-conflicts", "--output", output, ...features.map((name) => `--enable-${name}`),
     ], { stdio: "inherit" });
   } finally {
     rmSync(folder, { recursive: true });
