@@ -88,6 +88,13 @@ var (
 	}
 )
 
+// ErrUnconfirmed is how the CLI and MCP refuse a destructive operation that
+// was not confirmed.
+var ErrUnconfirmed = &Error{
+	Code: "confirmation_required", Status: http.StatusBadRequest,
+	Title: "This cannot be undone, and was not confirmed.", Suggestion: "Ask the user, then call again with confirm set to true.",
+}
+
 // The errors of a call that carries an idempotency key.
 var (
 	ErrKeyInProgress = &Error{

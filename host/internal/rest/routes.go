@@ -23,6 +23,8 @@ type Route struct {
 	// Public routes need no token. The others need Scope, if it is not empty.
 	Public bool
 	Scope  api.Scope
+	// Summary, if set, puts a route that is not an operation in the OpenAPI document.
+	Summary string
 	// Contract is set if the route is an operation, which the pipeline guards.
 	Contract *api.Contract
 	// Handler finds a checked caller with [operation.Caller].
