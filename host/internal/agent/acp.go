@@ -30,6 +30,12 @@ type conversation struct {
 	session    acp.SessionId
 }
 
+// bookmark is the content of [Result.Resume].
+type bookmark struct {
+	Session acp.SessionId `json:"session"`
+	CostUSD float64       `json:"costUsd,omitempty"`
+}
+
 // converse starts the agent, opens a session, takes one turn and stops the agent.
 func converse(ctx context.Context, l *launch, turn func(*conversation, context.Context) (Result, error)) (Result, error) {
 	stdin, toAgent, err := os.Pipe()
@@ -55,7 +61,7 @@ func converse(ctx context.Context, l *launch, turn func(*conversation, context.C
 		stdout.Close()
 	}()
 
-	c := &conversation{launch: l, transcript: transcript{log: l.log}}
+	c := &conversation{launch: l, transcript: transcript{log: l.log, warning: l.settings.warning}}
 	c.peer = newPeer(fromAgent, toAgent, c.serve)
 	hung := time.AfterFunc(startTimeout, func() {
 		l.log.abort(fmt.Errorf("the agent did not open a session within %s", startTimeout))
@@ -96,6 +102,11 @@ func (c *conversation) open() error {
 	if err != nil {
 		return err
 	}
+	if c.settings.mode != "" {
+		if _, err := c.setOption(options, acp.SessionConfigOptionCategoryMode, c.settings.mode); err != nil {
+			c.log.notice("mode %s is not applied: %v", c.settings.mode, err)
+		}
+	}
 	return c.selectModel(options)
 }
 
@@ -114,7 +125,12 @@ func (c *conversation) openSession() ([]acp.SessionConfigOption, error) {
 	if !c.agent.AgentCapabilities.LoadSession {
 		return nil, errors.New("the agent cannot load an earlier session")
 	}
-	c.session = acp.SessionId(c.Resume)
+	var earlier bookmark
+	if err := json.Unmarshal([]byte(c.Resume), &earlier); err != nil {
+		return nil, fmt.Errorf("read the session to resume: %w", err)
+	}
+	c.session = earlier.Session
+	c.transcript.meter = meter{earlierUSD: earlier.CostUSD, sessionUSD: earlier.CostUSD}
 	var loaded acp.LoadSessionResponse
 	err := c.peer.call(acp.AgentMethodSessionLoad, acp.LoadSessionRequest{
 		SessionId: c.session, Cwd: c.Workspace, McpServers: []acp.McpServer{}, Meta: c.settings.meta,
@@ -144,9 +160,9 @@ func (c *conversation) prompt(ctx context.Context) (Result, error) {
 	}, &response)
 
 	result := c.transcript.finish(response)
-	// The id is stored and sent back, so it has to survive cleaning as it is.
-	if id := string(c.session); c.agent.AgentCapabilities.LoadSession && c.log.clean(id, 512) == id {
-		result.Resume = id
+	if c.agent.AgentCapabilities.LoadSession {
+		id := acp.SessionId(c.log.clean(string(c.session), maxErrorBytes))
+		result.Resume = string(encode(bookmark{Session: id, CostUSD: c.transcript.meter.sessionUSD}))
 	}
 	if err == nil && response.StopReason != acp.StopReasonEndTurn {
 		err = fmt.Errorf("the agent did not finish its work: stop reason %q", response.StopReason)

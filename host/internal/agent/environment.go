@@ -26,7 +26,7 @@ func (l *launch) environment(secrets *redact.Secrets) []string {
 	env = appendSet(env, "HOOKCELL_MODEL_PROVIDER", l.Model.Provider)
 	env = appendSet(env, "HOOKCELL_MODEL", l.Model.Model)
 	env = appendSet(env, "HOOKCELL_REASONING_EFFORT", l.Model.ReasoningEffort)
-	env = appendSet(env, "HOOKCELL_MAX_TOKENS", l.Model.maxTokens())
+	env = appendSet(env, "HOOKCELL_MAX_TOKENS", maxTokens(l.Model))
 	for _, entry := range l.Preset.Env {
 		if strings.Contains(entry, "=") {
 			env = append(env, entry)
@@ -62,7 +62,7 @@ func appendSet(env []string, name, value string) []string {
 	return append(env, name+"="+value)
 }
 
-func (m Model) maxTokens() string {
+func maxTokens(m Model) string {
 	if m.MaxTokens == 0 {
 		return ""
 	}

@@ -1,5 +1,7 @@
 package agent
 
+import "github.com/hookcell/hookcell/host/api"
+
 // Job is one run of a session: its first prompt, a retry or a follow-up.
 type Job struct {
 	SessionID string
@@ -16,13 +18,7 @@ type Job struct {
 }
 
 // Model selects a model. The agent chooses whatever is left unset.
-type Model struct {
-	Provider        string
-	Model           string
-	ReasoningEffort string
-	// MaxTokens caps the output of each model request.
-	MaxTokens int64
-}
+type Model = api.Model
 
 // Result is what a run produced.
 type Result struct {

@@ -25,6 +25,7 @@ func (c *conversation) decide(request acp.RequestPermissionRequest) acp.RequestP
 	} else {
 		verdict = "cancelled for want of a fitting option"
 	}
+	c.transcript.begin(tool)
 	c.transcript.record(Event{Type: EventPermission, Text: verdict + " under " + c.Permission + ": " + tool.title})
 	return acp.RequestPermissionResponse{Outcome: outcome}
 }

@@ -30,6 +30,10 @@ type settings struct {
 	meta acp.Meta
 	// login is the authentication method that uses the key in the environment.
 	login acp.AuthMethodId
+	// mode is the session mode to select.
+	mode string
+	// warning begins a message that the program sends, not the model.
+	warning string
 	// unapplied is the part of the model left to the protocol's session options.
 	unapplied Model
 }
@@ -85,11 +89,13 @@ func (l *launch) applyProfile() {
 func claudeSettings(l *launch) settings {
 	env := []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_TMPDIR=" + l.tmp}
 	env = appendSet(env, "ANTHROPIC_MODEL", l.Model.Model)
-	env = appendSet(env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS", l.Model.maxTokens())
+	env = appendSet(env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS", maxTokens(l.Model))
 	return settings{
 		env: env,
 		// Otherwise it runs the workspace's hooks and MCP servers.
-		meta:      acp.Meta{"claudeCode": []byte(`{"options":{"settingSources":[],"strictMcpConfig":true}}`)},
+		meta: acp.Meta{"claudeCode": []byte(`{"options":{"settingSources":[],"strictMcpConfig":true}}`)},
+		// In its "auto" mode a model, not the permission preset, would judge each tool call.
+		mode:      "default",
 		unapplied: Model{ReasoningEffort: l.Model.ReasoningEffort},
 	}
 }
@@ -108,7 +114,7 @@ func codexSettings(l *launch) settings {
 	if l.Model.ReasoningEffort != "" {
 		overrides = append(overrides, "model_reasoning_effort="+string(encode(l.Model.ReasoningEffort)))
 	}
-	s := settings{login: "openai-api-key", unapplied: Model{MaxTokens: l.Model.MaxTokens}}
+	s := settings{login: "openai-api-key", warning: "Model metadata for `", unapplied: Model{MaxTokens: l.Model.MaxTokens}}
 	for _, override := range overrides {
 		s.args = append(s.args, "-c", override)
 	}
@@ -137,7 +143,7 @@ func opencodeSettings(l *launch) settings {
 	for _, feature := range []string{"AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "PROJECT_CONFIG", "SHARE"} {
 		env = append(env, "OPENCODE_DISABLE_"+feature+"=1")
 	}
-	s := settings{env: appendSet(env, "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX", l.Model.maxTokens()), unapplied: l.Model}
+	s := settings{env: appendSet(env, "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX", maxTokens(l.Model)), unapplied: l.Model}
 	s.unapplied.MaxTokens = 0
 	return s
 }

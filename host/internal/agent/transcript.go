@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/coder/acp-go-sdk"
@@ -12,6 +14,8 @@ import (
 // transcript turns an agent's session updates into events and a final reply.
 type transcript struct {
 	log *recorder
+	// warning begins a message that is no part of the reply.
+	warning string
 	// live is false until the prompt is sent: a loaded session replays its past.
 	live bool
 
@@ -67,6 +71,10 @@ func (t *transcript) gather(eventType string, messageID *acp.MessageId, content 
 	if content.Text == nil {
 		return nil
 	}
+	if t.warning != "" && strings.HasPrefix(content.Text.Text, t.warning) {
+		t.record(Event{Type: EventNotice, Text: content.Text.Text})
+		return nil
+	}
 	id := t.pendingID
 	if messageID != nil {
 		id = string(*messageID)
@@ -114,15 +122,22 @@ func (t *transcript) tool(id acp.ToolCallId, title acp.Patch[string], kind acp.P
 	return tool
 }
 
-// progress records a call once its input is known, and again when it ends.
+func (t *transcript) begin(tool *toolCall) {
+	if !tool.recorded {
+		tool.recorded = true
+		t.record(Event{Type: EventToolCall, Text: tool.title, Detail: tool.input})
+	}
+}
+
+// progress records a call once it runs, since a pending one's input may still
+// be arriving, and again when it ends.
 func (t *transcript) progress(tool *toolCall, status acp.ToolCallStatus, input, output json.RawMessage, content []acp.ToolCallContent) {
 	if len(input) > len("{}") {
 		tool.input = string(input)
 	}
 	ended := status == acp.ToolCallStatusCompleted || status == acp.ToolCallStatusFailed
-	if !tool.recorded && (tool.input != "" || ended) {
-		tool.recorded = true
-		t.record(Event{Type: EventToolCall, Text: tool.title, Detail: tool.input})
+	if ended || status == acp.ToolCallStatusInProgress {
+		t.begin(tool)
 	}
 	if !ended {
 		return
@@ -133,12 +148,20 @@ func (t *transcript) progress(tool *toolCall, status acp.ToolCallStatus, input, 
 			shown = append(shown, part.Content.Content.Text.Text)
 		}
 	}
-	t.record(Event{Type: EventToolResult, Text: string(status) + ": " + tool.title, Detail: cmp.Or(strings.Join(shown, "\n"), string(output))})
+	var command struct {
+		Output string `json:"aggregated_output"` // Codex
+	}
+	_ = json.Unmarshal(output, &command)
+	detail := cmp.Or(strings.Join(shown, "\n"), command.Output, string(output))
+	t.record(Event{Type: EventToolResult, Text: string(status) + ": " + tool.title, Detail: detail})
 }
 
 // finish returns the agent's last message as the reply, with the run's usage.
 func (t *transcript) finish(response acp.PromptResponse) Result {
 	t.flush()
+	for _, id := range slices.Sorted(maps.Keys(t.tools)) {
+		t.begin(t.tools[id])
+	}
 	usage := t.meter.total(response)
 	if usage != (Usage{}) {
 		t.log.record(Event{Type: EventUsage, Text: usage.String()})

@@ -14,7 +14,8 @@ type meter struct {
 	// contexts sums the size of the context after each model request, which is
 	// about what the request was billed for.
 	contexts, lastContext int64
-	costUSD               float64
+	// Cost is reported for the whole session, earlier runs included.
+	earlierUSD, sessionUSD float64
 }
 
 func (m *meter) observe(update *acp.SessionUsageUpdate) {
@@ -22,12 +23,12 @@ func (m *meter) observe(update *acp.SessionUsageUpdate) {
 		m.contexts, m.lastContext = count(m.contexts+count(update.Used)), update.Used
 	}
 	if cost := update.Cost; cost != nil && cost.Currency == "USD" {
-		m.costUSD = min(max(cost.Amount, 0), maxCount)
+		m.sessionUSD = min(max(cost.Amount, m.sessionUSD), maxCount)
 	}
 }
 
 func (m *meter) total(response acp.PromptResponse) Usage {
-	usage := Usage{TotalTokens: m.contexts, CostUSD: m.costUSD}
+	usage := Usage{TotalTokens: m.contexts, CostUSD: m.sessionUSD - m.earlierUSD}
 	var quota struct {
 		Tokens struct {
 			Input  int64 `json:"input_tokens"`

@@ -35,6 +35,7 @@ var systemPatterns = []string{
 
 	"/etc/ld.so.*", "/etc/alternatives", "/etc/os-release", "/etc/debian_version",
 	"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/shells",
+	"/etc/profile", "/etc/bash.bashrc", "/etc/bashrc",
 	"/etc/hosts", "/etc/host.conf", "/etc/hostname", "/etc/resolv.conf", "/etc/gai.conf",
 	"/etc/protocols", "/etc/services",
 	"/etc/localtime", "/etc/timezone", "/etc/locale.alias", "/etc/terminfo", "/etc/inputrc",
