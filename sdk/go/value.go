@@ -96,15 +96,10 @@ func (v Value) SameText(other Value) bool {
 }
 
 // Text returns a string value.
-func (v Value) Text() string { return v.TextOr("") }
-
-// TextOr returns a string value, or fallback for anything else.
-func (v Value) TextOr(fallback string) string {
+func (v Value) Text() string {
 	var buf scratch
-	if text, ok := v.read(asText, buf[:]); ok {
-		return string(text)
-	}
-	return fallback
+	text, _ := v.read(asText, buf[:])
+	return string(text)
 }
 
 // Bool reports whether the value is true.
