@@ -50,6 +50,10 @@ const (
 	keyCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-_"
 )
 
+// ScopeInvokeAny is held by every token that may call some entrypoint. It
+// cannot be granted.
+const ScopeInvokeAny Scope = invokePrefix + "*"
+
 // InvokeScope is the right to call one entrypoint.
 func InvokeScope(key string) Scope { return Scope(invokePrefix + key) }
 
@@ -70,5 +74,7 @@ type Caller struct {
 
 // Can reports whether the caller holds scope. Everyone holds the empty scope.
 func (c Caller) Can(scope Scope) bool {
-	return scope == "" || slices.Contains(c.Scopes, ScopeAdmin) || slices.Contains(c.Scopes, scope)
+	return scope == "" || slices.ContainsFunc(c.Scopes, func(held Scope) bool {
+		return held == ScopeAdmin || held == scope || scope == ScopeInvokeAny && strings.HasPrefix(string(held), invokePrefix)
+	})
 }

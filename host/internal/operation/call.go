@@ -7,6 +7,9 @@ type Call struct {
 	// Repeat is the same for calls with one idempotency key, token and input,
 	// and empty without a key.
 	Repeat string
+	// Draining closes when the server starts to shut down. A handler that is
+	// only waiting should then return.
+	Draining <-chan struct{}
 	// Unchanged is set by a handler that found nothing to do, such as a poll of
 	// an empty inbox, to keep the call out of the audit log.
 	Unchanged bool
