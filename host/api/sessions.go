@@ -27,35 +27,35 @@ func (s SessionStatus) Finished() bool {
 
 // Session is one piece of work for an agent.
 type Session struct {
-	ID               string           `json:"id"`
-	Status           SessionStatus    `json:"status"`
-	Reason           string           `json:"reason,omitempty" jsonschema:"Why the session is held, or why it did not succeed"`
-	Title            string           `json:"title"`
+	ID               string           `json:"id" table:""`
+	Status           SessionStatus    `json:"status" enum:"held,queued,running,succeeded,failed,cancelled,interrupted" table:""`
+	Reason           string           `json:"reason,omitempty" doc:"Why the session is held, or why it did not succeed"`
+	Title            string           `json:"title" table:""`
 	Prompt           string           `json:"prompt"`
-	FollowUp         string           `json:"followUp,omitempty" jsonschema:"The latest follow-up prompt"`
+	FollowUp         string           `json:"followUp,omitempty" doc:"The latest follow-up prompt"`
 	Result           string           `json:"result"`
 	WorkspacePath    string           `json:"workspacePath"`
 	AgentPreset      string           `json:"agentPreset"`
 	PermissionPreset string           `json:"permissionPreset"`
-	Inbox            bool             `json:"inbox" jsonschema:"The session waits for a claim; the host starts no agent for it"`
+	Inbox            bool             `json:"inbox" doc:"The session waits for a claim; the host starts no agent for it"`
 	Model            *Model           `json:"model,omitempty"`
 	Concurrency      *abi.Concurrency `json:"concurrency,omitempty"`
 	Checkout         *abi.Checkout    `json:"checkout,omitempty"`
 	Reply            *SessionReply    `json:"reply,omitempty"`
 	Provenance       Provenance       `json:"provenance"`
-	Receipt          int64            `json:"receipt,omitempty" jsonschema:"The id of the journalled delivery that made the session"`
+	Receipt          int64            `json:"receipt,omitempty" doc:"The id of the journalled delivery that made the session"`
 	RuleVersion      int              `json:"ruleVersion,omitempty"`
-	Generation       int64            `json:"generation,omitempty" jsonschema:"Above zero for a session made by a forced replay"`
-	Run              int              `json:"run" jsonschema:"How many times the session has started"`
-	Node             string           `json:"node,omitempty" jsonschema:"The node that holds the agent's home and the checkout"`
-	Resumable        bool             `json:"resumable,omitempty" jsonschema:"The agent can take a follow-up prompt"`
+	Generation       int64            `json:"generation,omitempty" doc:"Above zero for a session made by a forced replay"`
+	Run              int              `json:"run" doc:"How many times the session has started"`
+	Node             string           `json:"node,omitempty" doc:"The node that holds the agent's home and the checkout"`
+	Resumable        bool             `json:"resumable,omitempty" doc:"The agent can take a follow-up prompt"`
 	SupersededBy     string           `json:"supersededBy,omitempty"`
 	Usage            TokenUsage       `json:"usage"`
-	CreatedAt        time.Time        `json:"createdAt"`
+	CreatedAt        time.Time        `json:"createdAt" table:"CREATED"`
 	StartedAt        time.Time        `json:"startedAt,omitzero"`
 	FinishedAt       time.Time        `json:"finishedAt,omitzero"`
-	NotBefore        time.Time        `json:"notBefore,omitzero" jsonschema:"When the debounce or cooldown of a queued session ends"`
-	LeaseExpiresAt   time.Time        `json:"leaseExpiresAt,omitzero" jsonschema:"When a claimed session returns to the inbox"`
+	NotBefore        time.Time        `json:"notBefore,omitzero" doc:"When the debounce or cooldown of a queued session ends"`
+	LeaseExpiresAt   time.Time        `json:"leaseExpiresAt,omitzero" doc:"When a claimed session returns to the inbox"`
 }
 
 // Provenance says which delivery and rule a session's prompt came from.
@@ -79,16 +79,17 @@ type Model struct {
 
 // TokenUsage is what agents reported, over all the runs of a session.
 type TokenUsage struct {
-	InputTokens  int64 `json:"inputTokens"`
-	OutputTokens int64 `json:"outputTokens"`
-	TotalTokens  int64 `json:"totalTokens"`
+	InputTokens  int64   `json:"inputTokens"`
+	OutputTokens int64   `json:"outputTokens"`
+	TotalTokens  int64   `json:"totalTokens"`
+	CostUSD      float64 `json:"costUsd,omitempty"`
 }
 
 // SessionReply is the reply a rule asked for, and how posting it went.
 type SessionReply struct {
 	Type        string `json:"type"`
 	Destination string `json:"destination,omitempty"`
-	Status      string `json:"status" jsonschema:"pending, posted, failed or skipped"`
+	Status      string `json:"status" doc:"pending, posted, failed or skipped"`
 	URL         string `json:"url,omitempty"`
 	Error       string `json:"error,omitempty"`
 }
