@@ -9,6 +9,7 @@ type Grants struct {
 	Models       []string `json:"models,omitempty" doc:"Models, as provider/model or as a bare model name"`
 	Workspaces   []string `json:"workspaces,omitempty" doc:"Absolute directories, each with everything under it"`
 	Repositories []string `json:"repositories,omitempty" doc:"Configured repositories that may be checked out"`
+	Replies      []string `json:"replies,omitempty" doc:"Reply types that may be posted to a delivery's origin"`
 	Destinations []string `json:"destinations,omitempty" doc:"Configured destinations that may be replied to"`
 	Capabilities []string `json:"capabilities,omitempty" doc:"Host capabilities that the rule may call"`
 	Hosts        []string `json:"hosts,omitempty" doc:"Hosts that the rule may fetch from"`

@@ -123,8 +123,11 @@ func (c *Checker) missingGrants(g api.Grants, p *Plan) (missing []grant) {
 	} else {
 		need(p.Inbox && within(p.Workspace, c.Roots) || within(p.Workspace, g.Workspaces), "workspace", p.Workspace)
 	}
-	if r.Reply != nil && r.Reply.Destination != "" {
-		need(slices.Contains(g.Destinations, r.Reply.Destination), "destination", r.Reply.Destination)
+	if reply := r.Reply; reply != nil {
+		// A granted destination takes text; pushing a branch always needs its own grant.
+		toOrigin := reply.Destination == ""
+		need(!toOrigin && reply.Type != abi.ReplyPullRequest || slices.Contains(g.Replies, reply.Type), "reply", reply.Type)
+		need(toOrigin || slices.Contains(g.Destinations, reply.Destination), "destination", reply.Destination)
 	}
 	return missing
 }

@@ -54,6 +54,9 @@ func Parse(raw []byte) (*abi.SessionRequest, error) {
 	r.Checkout = child(top, "checkout", parseCheckout)
 	r.Reply = child(top, "reply", parseReply)
 	top.only("workspacePath", "title", "prompt", "agentPreset", "permissionPreset", "model", "concurrency", "checkout", "reply")
+	if r.Reply != nil && r.Reply.Type == abi.ReplyPullRequest && r.Checkout == nil {
+		top.fail("checkout", "is required for a pull-request reply")
+	}
 	if *top.err != nil {
 		return nil, *top.err
 	}
@@ -104,6 +107,12 @@ func parseReply(o object) abi.Reply {
 		Destination: o.optionalName("destination"),
 	}
 	o.only("type", "destination")
+	switch {
+	case r.Type == abi.ReplyCallback && r.Destination == "":
+		o.fail("destination", "is required for a callback")
+	case r.Type == abi.ReplyReview && r.Destination != "":
+		o.fail("destination", "must be absent for a review, which goes to the delivery's pull request")
+	}
 	return r
 }
 

@@ -21,6 +21,10 @@ const MaxWorkers = 1000
 // drainTime is how long running jobs may go on once the node is stopping.
 const drainTime = 10 * time.Second
 
+// rescueAfter is when a job that a dead node had taken is given to another,
+// unless its worker allows it longer.
+const rescueAfter = 3 * time.Minute
+
 // NodeQueue is the queue that only the named node works. Every node works
 // River's default queue.
 func NodeQueue(name string) string { return "node-" + name }
@@ -39,10 +43,11 @@ func New(db *store.DB, nodeName string, log hclog.Logger) (*Queue, error) {
 	}
 	workers := river.NewWorkers()
 	client, err := river.NewClient(wakingDriver{db.RiverDriver(), db, NodeQueue(nodeName)}, &river.Config{
-		Queues:          queues,
-		Workers:         workers,
-		FetchCooldown:   river.FetchCooldownMin,
-		SoftStopTimeout: drainTime,
+		Queues:               queues,
+		Workers:              workers,
+		FetchCooldown:        river.FetchCooldownMin,
+		RescueStuckJobsAfter: rescueAfter,
+		SoftStopTimeout:      drainTime,
 		Logger: slog.New(slog.NewTextHandler(
 			log.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Warn}),
 			&slog.HandlerOptions{Level: slog.LevelWarn})),
