@@ -56,3 +56,8 @@ const (
 	LogWarn
 	LogError
 )
+
+// String names the level. An unknown one counts as the nearest.
+func (l LogLevel) String() string {
+	return [...]string{"debug", "info", "warn", "error"}[min(max(l, LogDebug), LogError)]
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+
+	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/config"
+	"github.com/hookcell/hookcell/host/internal/node"
+	"github.com/hookcell/hookcell/host/internal/redact"
+)
+
+func init() { local("", newServe) }
+
+// serveFlags are the config keys that have a flag of their own.
+var serveFlags = []struct{ name, key, usage string }{
+	{"ingress", "ingress.listen", "The `address` for webhooks (default 127.0.0.1:3081)"},
+	{"admin", "admin.listen", "The `address` for the API and the console (default 127.0.0.1:3080)"},
+	{"log-level", "log.level", "The least `level` to log: debug, info, warn or error (default info)"},
+}
+
+func newServe(a *app) *cobra.Command {
+	command := &cobra.Command{
+		Use: "serve", Short: "Run the host", Args: cobra.NoArgs,
+		Long: "Run the host until SIGTERM or SIGINT.\n\n" +
+			"Settings come from the config file, then HOOKCELL_ variables, then flags. With none,\n" +
+			"it keeps its data in ./data and takes GitHub webhooks at http://127.0.0.1:3081/github.",
+	}
+	for _, flag := range serveFlags {
+		command.Flags().String(flag.name, "", flag.usage)
+	}
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		overrides := map[string]string{}
+		for _, flag := range serveFlags {
+			if given := command.Flag(flag.name); given.Changed {
+				overrides[flag.key] = given.Value.String()
+			}
+		}
+		if a.json {
+			overrides["log.format"] = "json"
+		}
+		c, err := a.loadConfig(overrides)
+		if err != nil {
+			return err
+		}
+		secrets := &redact.Secrets{}
+		log := hclog.New(&hclog.LoggerOptions{
+			Output: secrets.Writer(a.stderr), Level: hclog.LevelFromString(c.Log.Level), JSONFormat: c.Log.Format == "json",
+		})
+		host, err := node.Open(command.Context(), c, log, secrets)
+		if err != nil {
+			return err
+		}
+		err = host.Serve(command.Context(), func(urls node.URLs) {
+			if c.Log.Format == "text" {
+				welcome(a.stdout, c, urls)
+			}
+		})
+		return errors.Join(err, host.Close())
+	}
+	return command
+}
+
+// loadConfig reads the host's config as the global flags say. Overrides are
+// keyed like "ingress.listen", and may be nil.
+func (a *app) loadConfig(overrides map[string]string) (config.Config, error) {
+	if overrides == nil {
+		overrides = map[string]string{}
+	}
+	if a.data != "" {
+		overrides["data"] = a.data
+	}
+	c, err := config.Load(a.configFile, overrides)
+	if err != nil {
+		return c, api.ErrInvalid.With("%v", err).Suggest("docs/configuration.md lists the keys.")
+	}
+	return c, nil
+}
+
+func welcome(w io.Writer, c config.Config, urls node.URLs) {
+	fmt.Fprintf(w, "\nhookcell %s is running.\n\n", api.Version())
+	for _, source := range c.Sources {
+		secret := "$" + source.SecretEnv
+		if source.SecretFile != "" {
+			secret = source.SecretFile
+		}
+		fmt.Fprintf(w, "  Webhooks    %s%s  (%s, secret in %s)\n", urls.Ingress, source.Path, source.Kind, secret)
+	}
+	token := filepath.Join(c.Data, node.TokenFile)
+	if os.Getenv("HOOKCELL_TOKEN") != "" {
+		token = "$HOOKCELL_TOKEN"
+	}
+	fmt.Fprintf(w, "  Admin       %s  (token in %s)\n", urls.Admin, token)
+	for _, root := range c.Workspaces.Roots {
+		fmt.Fprintf(w, "  Workspaces  %s\n", root)
+	}
+	fmt.Fprint(w, `
+Next, in another terminal in this folder:
+
+  hookcell rules new review --lang go     write a rule; its README goes on from there
+  hookcell send FILE --event NAME         sign and post a payload
+  hookcell deliveries list                see what each rule did with it
+  hookcell console                        get a sign-in link for the console
+
+`)
+}

@@ -1,0 +1,215 @@
+// Package config reads the host's configuration. Each section's type, defaults
+// and checks belong to the package that uses it; this one puts them together.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/account"
+	"github.com/hookcell/hookcell/host/internal/admin"
+	"github.com/hookcell/hookcell/host/internal/agent"
+	"github.com/hookcell/hookcell/host/internal/answer"
+	"github.com/hookcell/hookcell/host/internal/checkout"
+	"github.com/hookcell/hookcell/host/internal/rest"
+	"github.com/hookcell/hookcell/host/internal/sandbox"
+	"github.com/hookcell/hookcell/host/internal/session"
+	"github.com/hookcell/hookcell/host/internal/sources"
+	"github.com/hookcell/hookcell/host/internal/units"
+)
+
+// The default source takes its secret from this variable if it is set.
+const defaultSecretEnv = "GITHUB_WEBHOOK_SECRET"
+
+// Config is the whole configuration. docs/configuration.md describes each key.
+type Config struct {
+	// File is where it was read from, if anywhere.
+	File string `koanf:"-"`
+
+	// Data and the workspace roots are absolute.
+	Data         string                  `koanf:"data"`
+	Database     string                  `koanf:"database"`
+	Log          Log                     `koanf:"log"`
+	Ingress      Ingress                 `koanf:"ingress"`
+	Admin        admin.Config            `koanf:"admin"`
+	Entrypoints  rest.Listener           `koanf:"entrypoints"`
+	Journal      Journal                 `koanf:"journal"`
+	Sources      []sources.Config        `koanf:"sources"`
+	Workspaces   Workspaces              `koanf:"workspaces"`
+	DefaultModel api.Model               `koanf:"defaultModel"`
+	AgentPresets map[string]agent.Preset `koanf:"agentPresets"`
+	Repositories []checkout.Repository   `koanf:"repositories"`
+	Accounts     []account.Config        `koanf:"accounts"`
+	Limits       Limits                  `koanf:"limits"`
+}
+
+// Log is the section log.
+type Log struct {
+	Level string `koanf:"level"`
+	// Format is text or json.
+	Format string `koanf:"format"`
+}
+
+// Ingress is the section ingress.
+type Ingress struct {
+	Listen string `koanf:"listen"`
+	// Only makes a node of a cluster journal deliveries and run nothing.
+	Only bool `koanf:"only"`
+}
+
+// Journal is the section journal.
+type Journal struct {
+	Enabled bool `koanf:"enabled"`
+}
+
+// Workspaces is the section workspaces.
+type Workspaces struct {
+	Roots []string `koanf:"roots"`
+}
+
+// Limits is the section limits.
+type Limits struct {
+	Rule     RuleLimits     `koanf:"rule"`
+	Sessions session.Limits `koanf:"sessions"`
+}
+
+// RuleLimits is the section limits.rule.
+type RuleLimits struct {
+	sandbox.Limits `koanf:",squash"`
+	// NullCache bounds the null answers remembered for each rule. Zero turns that off.
+	NullCache units.Bytes `koanf:"nullCache"`
+}
+
+// defaults leaves out lists, into which the decoder would merge the file's.
+func defaults() Config {
+	return Config{
+		Data:         "data",
+		Log:          Log{Level: "info", Format: "text"},
+		Ingress:      Ingress{Listen: "127.0.0.1:3081"},
+		Admin:        admin.DefaultConfig(),
+		Entrypoints:  rest.Listener{Listen: "127.0.0.1:3082"},
+		Journal:      Journal{Enabled: true},
+		AgentPresets: agent.DefaultPresets(),
+		Limits: Limits{
+			Rule:     RuleLimits{Limits: sandbox.DefaultLimits(), NullCache: 512 * units.KiB},
+			Sessions: session.DefaultLimits(),
+		},
+	}
+}
+
+// GeneratedSecretFile is where the default source's secret is made, if it has no other.
+func (c Config) GeneratedSecretFile() string { return filepath.Join(c.Data, "github-secret") }
+
+// DefaultWorkspaceRoot is the root that is made if none is configured.
+func (c Config) DefaultWorkspaceRoot() string { return filepath.Join(c.Data, "workspaces") }
+
+// complete fills in the defaults that depend on other keys.
+func (c *Config) complete() (err error) {
+	if strings.TrimSpace(c.Data) == "" {
+		return errors.New("data must name a folder")
+	}
+	if c.Data, err = filepath.Abs(c.Data); err != nil {
+		return err
+	}
+	if c.Sources == nil {
+		source := sources.Config{Source: "primary-github", Kind: "github", Path: "/github", SecretEnv: defaultSecretEnv}
+		if os.Getenv(defaultSecretEnv) == "" {
+			source.SecretEnv, source.SecretFile = "", c.GeneratedSecretFile()
+		}
+		c.Sources = []sources.Config{source}
+	}
+	if c.Workspaces.Roots == nil {
+		c.Workspaces.Roots = []string{c.DefaultWorkspaceRoot()}
+	}
+	for i, root := range c.Workspaces.Roots {
+		if strings.TrimSpace(root) == "" {
+			return fmt.Errorf("workspaces.roots[%d] must name a folder", i)
+		}
+		if c.Workspaces.Roots[i], err = filepath.Abs(root); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Config) validate() error {
+	switch {
+	case c.Database != "" && !strings.HasPrefix(c.Database, "postgres://") && !strings.HasPrefix(c.Database, "postgresql://"):
+		return errors.New("database must be empty for SQLite, or a postgres:// URL")
+	case hclog.LevelFromString(c.Log.Level) == hclog.NoLevel:
+		return fmt.Errorf("log.level must be debug, info, warn or error, got %q", c.Log.Level)
+	case c.Log.Format != "text" && c.Log.Format != "json":
+		return fmt.Errorf("log.format must be text or json, got %q", c.Log.Format)
+	case c.Ingress.Only && (c.Database == "" || !c.Journal.Enabled):
+		return errors.New("ingress.only needs the journal, and a PostgreSQL database that other nodes share")
+	case (c.DefaultModel.Provider == "") != (c.DefaultModel.Model == ""):
+		return errors.New("defaultModel needs both provider and model")
+	case c.DefaultModel.MaxTokens < 0:
+		return errors.New("defaultModel.maxTokens must not be negative")
+	case c.Limits.Rule.NullCache < 0:
+		return errors.New("limits.rule.nullCache must not be negative")
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.AgentPresets)) {
+		if err := c.AgentPresets[name].Validate(); err != nil {
+			return under("agentPresets."+name, err)
+		}
+	}
+	for i, repository := range c.Repositories {
+		if err := repository.Validate(); err != nil {
+			return under(fmt.Sprintf("repositories[%d]", i), err)
+		}
+		if slices.ContainsFunc(c.Repositories[:i], func(r checkout.Repository) bool { return r.Name == repository.Name }) {
+			return fmt.Errorf("repositories[%d]: the name %q is used twice", i, repository.Name)
+		}
+	}
+	return cmp.Or(
+		rest.Listener{Listen: c.Ingress.Listen}.Check("ingress"),
+		c.Admin.Validate(),
+		c.Entrypoints.Check("entrypoints"),
+		sources.Validate(c.Sources),
+		account.Validate(c.Accounts, c.Sources, c.Repositories),
+		under("limits.rule", c.Limits.Rule.Validate()),
+		under("limits.sessions", c.Limits.Sessions.Validate()),
+	)
+}
+
+// under completes an error that names a key relative to its section.
+func under(section string, err error) error {
+	if err == nil || strings.HasPrefix(err.Error(), section) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", section, err)
+}
+
+// Checker judges rules' answers by this configuration.
+func (c Config) Checker() *answer.Checker {
+	checker := &answer.Checker{Inbox: map[string]bool{}, Roots: c.Workspaces.Roots, DefaultModel: c.DefaultModel}
+	for name, preset := range c.AgentPresets {
+		checker.Inbox[name] = preset.Type == agent.TypeInbox
+	}
+	for _, repository := range c.Repositories {
+		checker.Repositories = append(checker.Repositories, repository.Name)
+	}
+	return checker
+}
+
+// PrivatePaths lists what no agent may read.
+func (c Config) PrivatePaths() []string {
+	paths := []string{c.Data, c.File}
+	for _, source := range c.Sources {
+		paths = append(paths, source.SecretFile)
+	}
+	for _, a := range c.Accounts {
+		paths = append(paths, a.TokenFile, a.PrivateKeyFile)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+}

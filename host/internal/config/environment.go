@@ -1,0 +1,59 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+)
+
+const environmentPrefix = "HOOKCELL_"
+
+// serviceVariable matches what Kubernetes sets for a service such as hookcell-ingress.
+var serviceVariable = regexp.MustCompile(`_(SERVICE_|PORT($|_))`)
+
+// environmentOverrides returns the keys that variables set. Underscores do not
+// count, so limits.sessions.perDay is HOOKCELL_LIMITS_SESSIONS_PER_DAY or
+// HOOKCELL_LIMITS_SESSIONS_PERDAY. A variable that starts like a section and
+// matches no key is a typo, unless the file names it.
+func environmentOverrides(environ []string, file map[string]any) (map[string]string, error) {
+	keys, sections := map[string]string{}, map[string]bool{}
+	for _, key := range settableKeys(reflect.TypeFor[Config](), "") {
+		keys[strings.ToUpper(strings.ReplaceAll(key, ".", ""))] = key
+		if section, _, nested := strings.Cut(key, "."); nested {
+			sections[strings.ToUpper(section)] = true
+		}
+	}
+	overrides := map[string]string{}
+	for _, variable := range environ {
+		name, value, _ := strings.Cut(variable, "=")
+		path, ours := strings.CutPrefix(name, environmentPrefix)
+		if !ours || value == "" {
+			continue
+		}
+		section, _, _ := strings.Cut(path, "_")
+		if key, known := keys[strings.ReplaceAll(path, "_", "")]; known {
+			overrides[key] = value
+		} else if sections[section] && !serviceVariable.MatchString(path) && !strings.Contains(fmt.Sprint(file), name) {
+			return nil, fmt.Errorf("the environment variable %s matches no key", name)
+		}
+	}
+	return overrides, nil
+}
+
+// settableKeys lists the keys that hold one value or a list of strings.
+func settableKeys(section reflect.Type, prefix string) (keys []string) {
+	for field := range section.Fields() {
+		switch name := field.Tag.Get("koanf"); {
+		case name == ",squash":
+			keys = append(keys, settableKeys(field.Type, prefix)...)
+		case name == "" || name == "-":
+		case field.Type.Kind() == reflect.Struct:
+			keys = append(keys, settableKeys(field.Type, prefix+name+".")...)
+		case field.Type.Kind() == reflect.Map, field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() != reflect.String:
+		default:
+			keys = append(keys, prefix+name)
+		}
+	}
+	return keys
+}

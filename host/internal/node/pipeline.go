@@ -1,0 +1,62 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hookcell/hookcell/host/internal/access"
+	"github.com/hookcell/hookcell/host/internal/admin"
+	"github.com/hookcell/hookcell/host/internal/pipeline"
+	"github.com/hookcell/hookcell/host/internal/secret"
+)
+
+// TokenFile, in the data folder, holds the first admin token unless HOOKCELL_TOKEN does.
+const TokenFile = "admin-token"
+
+func (n *Node) openPipeline(ctx context.Context) (err error) {
+	if n.AdminToken, err = adminToken(filepath.Join(n.config.Data, TokenFile)); err != nil {
+		return err
+	}
+	n.secrets.Add(n.AdminToken)
+	if database, err := url.Parse(n.config.Database); err == nil {
+		password, _ := database.User.Password()
+		n.secrets.Add(password, database.Query().Get("password"))
+	}
+	n.pipeline, err = pipeline.New(ctx, pipeline.Options{
+		DB: n.db, AdminToken: n.AdminToken, AuditRetention: n.config.Admin.AuditRetention, Logger: n.log,
+	})
+	if err == nil {
+		n.background(n.pipeline.Run)
+	}
+	return err
+}
+
+func adminToken(file string) (string, error) {
+	if token := strings.TrimSpace(os.Getenv("HOOKCELL_TOKEN")); token != "" {
+		return token, nil
+	}
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		if err := os.WriteFile(file, []byte(access.NewSecret()+"\n"), 0o600); err != nil {
+			return "", fmt.Errorf("generate the admin token: %w", err)
+		}
+	}
+	token := secret.New("", file).First()
+	if token == "" {
+		return "", fmt.Errorf("%s holds no token: delete it to have a new one made", file)
+	}
+	return token, nil
+}
+
+// AdminHandler serves the API, MCP, the console, metrics and health.
+func (n *Node) AdminHandler() http.Handler {
+	return admin.Handler(admin.Options{Pipeline: n.pipeline, BasePath: n.config.Admin.BasePath, Ready: n.ready, Routes: n.adminRoutes})
+}
+
+func (n *Node) ready(ctx context.Context) error { return n.db.Read().PingContext(ctx) }

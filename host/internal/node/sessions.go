@@ -1,0 +1,41 @@
+package node
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/hookcell/hookcell/host/internal/account"
+	"github.com/hookcell/hookcell/host/internal/agent"
+	"github.com/hookcell/hookcell/host/internal/checkout"
+	"github.com/hookcell/hookcell/host/internal/jobs"
+	"github.com/hookcell/hookcell/host/internal/session"
+)
+
+func (n *Node) openSessions(context.Context) (err error) {
+	c := n.config
+	data, err := filepath.EvalSymlinks(c.Data)
+	if err != nil {
+		return err
+	}
+	if n.accounts, err = account.NewSet(c.Accounts, n.secrets); err != nil {
+		return err
+	}
+	queue, err := jobs.New(n.db, n.member.Name(), n.log)
+	if err != nil {
+		return err
+	}
+	checkouts := checkout.NewManager(checkout.Options{
+		Dir: filepath.Join(data, "checkouts"), Repositories: c.Repositories, Credential: n.accounts.Credential, Secrets: n.secrets,
+	})
+	n.sessions = session.New(session.Options{
+		Config: session.Config{Limits: c.Limits.Sessions, Presets: c.AgentPresets, Checker: c.Checker()},
+		DB:     n.db, Node: n.member, Jobs: queue, Checkouts: checkouts, Logger: n.log,
+		Runner: agent.NewRunner(agent.Options{Homes: filepath.Join(data, "agents"), Private: c.PrivatePaths(), Secrets: n.secrets}),
+	})
+	n.pipeline.Add(n.sessions.Operations()...)
+	if !c.Ingress.Only {
+		n.background(queue.Run)
+		n.background(n.sessions.Run)
+	}
+	return nil
+}
