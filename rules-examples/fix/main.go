@@ -13,6 +13,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 
@@ -37,7 +38,7 @@ func fix(d hookcell.Delivery) (*hookcell.Session, error) {
 	if !repository.SameText(d.Payload("/repository/full_name")) || d.Payload("/sender/type").Is("Bot") {
 		return nil, nil
 	}
-	if !asksForFix(d.Payload("/comment/body").Text(), d.Config("/mention").TextOr("@hookcell")) {
+	if !asksForFix(d.Payload("/comment/body").Text(), cmp.Or(d.Config("/mention").Text(), "@hookcell")) {
 		return nil, nil
 	}
 

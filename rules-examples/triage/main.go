@@ -12,6 +12,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"hash/fnv"
 	"strconv"
@@ -50,14 +51,14 @@ func triage(d hookcell.Delivery) (*hookcell.Session, error) {
 		WorkspacePath:    workspace,
 		Title:            "Triage " + cut(alert.title, maxKeyBytes),
 		Prompt:           task + alert.json(),
-		AgentPreset:      d.Config("/agentPreset").TextOr("standard"),
+		AgentPreset:      cmp.Or(d.Config("/agentPreset").Text(), "standard"),
 		PermissionPreset: hookcell.ReadOnly,
 		Concurrency: hookcell.Concurrency{
-			Key: key(d.Source().Text() + " " + alert.id), Mode: hookcell.Skip, Cooldown: d.Config("/cooldown").TextOr("6h"),
+			Key: key(d.Source().Text() + " " + alert.id), Mode: hookcell.Skip, Cooldown: cmp.Or(d.Config("/cooldown").Text(), "6h"),
 		},
 	}
 	if destination := d.Config("/destination").Text(); destination != "" {
-		s.Reply = hookcell.Reply{Type: d.Config("/reply").TextOr("comment"), Destination: destination}
+		s.Reply = hookcell.Reply{Type: cmp.Or(d.Config("/reply").Text(), "comment"), Destination: destination}
 	}
 	return s, nil
 }
@@ -73,7 +74,7 @@ func read(d hookcell.Delivery) *incident {
 	switch {
 	case kind.Is("alertmanager") && event.Is("firing"):
 		group := d.Payload("")
-		name := group.Get("/commonLabels/alertname").TextOr("alerts for " + group.Get("/receiver").Text())
+		name := cmp.Or(group.Get("/commonLabels/alertname").Text(), "alerts for "+group.Get("/receiver").Text())
 		return &incident{id(group.Get("/groupKey")), name, group, "commonLabels commonAnnotations alerts"}
 	case kind.Is("pagerduty") && event.Is("incident.triggered", "incident.reopened"):
 		data := d.Payload("/event/data")
