@@ -46,7 +46,13 @@ func Tool(t testing.TB, relative string) string {
 // Binary builds hookcell, once.
 func Binary(t testing.TB) string {
 	t.Helper()
-	return build(t, "cmd/hookcell", nil)
+	return Program(t, "cmd/hookcell")
+}
+
+// Program builds the command in a folder of the repository, once.
+func Program(t testing.TB, folder string) string {
+	t.Helper()
+	return build(t, folder, nil)
 }
 
 // GoRule builds the Go rule in a folder of the repository, once.

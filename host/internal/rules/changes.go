@@ -58,9 +58,6 @@ func (s *Service) Add(ctx context.Context, in api.RuleAddInput) (api.Rule, error
 
 // Update makes a new version live.
 func (s *Service) Update(ctx context.Context, in api.RuleUpdateInput) (api.Rule, error) {
-	if in.AllEvents && len(in.Events) > 0 {
-		return api.Rule{}, api.ErrInvalid.With("give events or allEvents, not both")
-	}
 	// Checked first so that a refused update compiles nothing.
 	if rule, err := getRule(ctx, s.DB.Read(), in.ID); err != nil || mayChange(ctx, rule) != nil {
 		return rule, cmp.Or(err, mayChange(ctx, rule))
@@ -73,18 +70,13 @@ func (s *Service) Update(ctx context.Context, in api.RuleUpdateInput) (api.Rule,
 		}
 		defer release()
 	}
-	return s.modify(ctx, in.ID, func(tx *store.Tx, rule *api.Rule) (err error) {
-		live, next := rule.RuleVersion, rule.RuleVersion
-		next.Kind, next.Digest, next.Size = cmp.Or(in.Kind, live.Kind), cmp.Or(uploaded.Digest, live.Digest), cmp.Or(uploaded.Size, live.Size)
-		if in.AllEvents || len(in.Events) > 0 {
-			next.Events = in.Events
-		}
-		if in.Config != nil {
-			next.Config = in.Config
-		}
-		if err := cmp.Or(mayChange(ctx, *rule), s.completeVersion(ctx, &next)); err != nil {
+	return s.modify(ctx, in.ID, func(tx *store.Tx, rule *api.Rule) error {
+		live := rule.RuleVersion
+		next, err := s.Amend(ctx, live, in)
+		if err := cmp.Or(mayChange(ctx, *rule), err); err != nil {
 			return err
 		}
+		next.Digest, next.Size = cmp.Or(uploaded.Digest, live.Digest), cmp.Or(uploaded.Size, live.Size)
 		if next.Kind == live.Kind && next.Digest == live.Digest && slices.Equal(next.Events, live.Events) && bytes.Equal(next.Config, live.Config) {
 			return nil
 		}
@@ -94,6 +86,24 @@ func (s *Service) Update(ctx context.Context, in api.RuleUpdateInput) (api.Rule,
 		rule.RuleVersion = next
 		return insertVersion(ctx, tx, in.ID, next, in.Module)
 	})
+}
+
+// Amend returns the version that an update would make of live, leaving its
+// number and module as they are. It stores nothing.
+func (s *Service) Amend(ctx context.Context, live api.RuleVersion, in api.RuleUpdateInput) (api.RuleVersion, error) {
+	if in.AllEvents && len(in.Events) > 0 {
+		return live, api.ErrInvalid.With("give events or allEvents, not both")
+	}
+	next := live
+	next.Kind = cmp.Or(in.Kind, live.Kind)
+	if in.AllEvents || len(in.Events) > 0 {
+		next.Events = in.Events
+	}
+	if in.Config != nil {
+		next.Config = in.Config
+	}
+	err := s.completeVersion(ctx, &next)
+	return next, err
 }
 
 // Rollback makes a stored version live.
