@@ -20,6 +20,7 @@ import (
 	"github.com/hookcell/hookcell/host/internal/agent"
 	"github.com/hookcell/hookcell/host/internal/answer"
 	"github.com/hookcell/hookcell/host/internal/checkout"
+	"github.com/hookcell/hookcell/host/internal/reply"
 	"github.com/hookcell/hookcell/host/internal/rest"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/session"
@@ -49,6 +50,7 @@ type Config struct {
 	AgentPresets map[string]agent.Preset `koanf:"agentPresets"`
 	Repositories []checkout.Repository   `koanf:"repositories"`
 	Accounts     []account.Config        `koanf:"accounts"`
+	Destinations []reply.Destination     `koanf:"destinations"`
 	Limits       Limits                  `koanf:"limits"`
 }
 
@@ -80,6 +82,7 @@ type Workspaces struct {
 type Limits struct {
 	Rule     RuleLimits     `koanf:"rule"`
 	Sessions session.Limits `koanf:"sessions"`
+	Threads  reply.Limits   `koanf:"threads"`
 }
 
 // RuleLimits is the section limits.rule.
@@ -102,6 +105,7 @@ func defaults() Config {
 		Limits: Limits{
 			Rule:     RuleLimits{Limits: sandbox.DefaultLimits(), NullCache: 512 * units.KiB},
 			Sessions: session.DefaultLimits(),
+			Threads:  reply.DefaultLimits(),
 		},
 	}
 }
@@ -177,8 +181,10 @@ func (c Config) validate() error {
 		c.Entrypoints.Check("entrypoints"),
 		sources.Validate(c.Sources),
 		account.Validate(c.Accounts, c.Sources, c.Repositories),
+		reply.ValidateDestinations(c.Destinations, c.Accounts),
 		under("limits.rule", c.Limits.Rule.Validate()),
 		under("limits.sessions", c.Limits.Sessions.Validate()),
+		under("limits.threads", c.Limits.Threads.Validate()),
 	)
 }
 
@@ -199,6 +205,9 @@ func (c Config) Checker() *answer.Checker {
 	for _, repository := range c.Repositories {
 		checker.Repositories = append(checker.Repositories, repository.Name)
 	}
+	for _, destination := range c.Destinations {
+		checker.Destinations = append(checker.Destinations, destination.Name)
+	}
 	return checker
 }
 
@@ -210,6 +219,9 @@ func (c Config) PrivatePaths() []string {
 	}
 	for _, a := range c.Accounts {
 		paths = append(paths, a.TokenFile, a.PrivateKeyFile)
+	}
+	for _, destination := range c.Destinations {
+		paths = append(paths, destination.SecretFile)
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
