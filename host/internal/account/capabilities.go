@@ -2,14 +2,38 @@ package account
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 
 	"github.com/hookcell/hookcell/abi"
+	"github.com/hookcell/hookcell/host/internal/capability"
 	"github.com/hookcell/hookcell/host/internal/origin"
 	"github.com/hookcell/hookcell/host/internal/remote"
+	"github.com/hookcell/hookcell/host/internal/sandbox"
 )
+
+// Capabilities returns by name what rules can be granted. None reads its request.
+func (s *Set) Capabilities() map[string]capability.Func {
+	return map[string]capability.Func{"github.permission": offer(s.Permission), "github.head": offer(s.Head)}
+}
+
+// offer leaves a delivery pending while GitHub is down or limiting us, so that
+// a person's request is not lost to it.
+func offer[T any](ask func(context.Context, abi.Delivery) (T, error)) capability.Func {
+	return func(ctx context.Context, d abi.Delivery, _ json.RawMessage) (json.RawMessage, error) {
+		result, err := ask(ctx, d)
+		if remote.Temporary(err) {
+			return nil, fmt.Errorf("GitHub is %w: %w", sandbox.ErrUnavailable, err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(result)
+	}
+}
 
 // Permission is the result of the capability github.permission.
 type Permission struct {
