@@ -28,7 +28,7 @@ var (
 	// Their parsers do not agree with Markdown's on what is code.
 	command = regexp.MustCompile(`(?m)^([ \t]*/)([A-Za-z][\w-]*(?:[ \t]|$))`)
 	// slackMention is a user, a group or the whole channel, in code too.
-	slackMention = regexp.MustCompile(`<(@|!(?:here|channel|everyone|group|subteam))`)
+	slackMention = regexp.MustCompile(`(?i)<(@|!(?:here|channel|everyone|group|subteam))`)
 	// tickInLink is a backtick that some renderers take into a bare link, which
 	// shifts where every later code span starts and ends.
 	tickInLink = regexp.MustCompile("(?i)(://|www\\.)[^ \t\n]*`")

@@ -33,7 +33,11 @@ func (a *attempt) post(ctx context.Context) error {
 	if remote.Temporary(failure) || ctx.Err() != nil {
 		return errors.Join(failure, ctx.Err())
 	}
-	return errors.Join(failure, a.comment(ctx, status))
+	err := a.comment(ctx, status)
+	if remote.Temporary(err) {
+		return err // even a reply that failed for good must be able to say so
+	}
+	return errors.Join(failure, err)
 }
 
 // status makes the review or pull request if one is due, and returns the text

@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -58,8 +59,13 @@ func TestLinesThatGitHubRefusesMoveToTheSummary(t *testing.T) {
 
 func TestARefusedReviewStillShowsItsText(t *testing.T) {
 	f := newReviewFixture(t)
-	f.github.Fail("POST /reviews", githubtest.Unprocessable, githubtest.Unprocessable)
-	assert.Equal(t, api.ReplyFailed, f.finish(review, findings).Status)
+	id := f.create(review)
+	end := f.start(id)
+	f.await(id, commented)
+	f.github.Fail("POST /reviews", githubtest.Forbidden, githubtest.Forbidden)
+	f.github.Fail("PATCH ", githubtest.Fault{Status: http.StatusBadGateway})
+	end(findings, "")
+	assert.Equal(t, api.ReplyFailed, f.await(id, settled).Status)
 	assert.Contains(t, f.onlyComment(), "Two problems.")
 }
 

@@ -78,8 +78,7 @@ type worker struct {
 
 func (*worker) Timeout(*river.Job[args]) time.Duration { return attemptTimeout }
 
-// Work returns an error only for the database's failures and for shutdown,
-// which River retries.
+// Work returns an error only for the database's failures, which River retries.
 func (w *worker) Work(ctx context.Context, job *river.Job[args]) error {
 	s := w.service
 	// Reading first means that a revision still current below is this state's.
@@ -105,7 +104,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[args]) error {
 
 	failure := (&attempt{s, current, row}).post(ctx)
 	age := time.Since(job.CreatedAt)
-	again := failure != nil && (ctx.Err() != nil || remote.Temporary(failure) && age < retryFor)
+	again := failure != nil && age < retryFor && (remote.Temporary(failure) || ctx.Err() != nil)
 	state := s.report(current, row, failure, again)
 	if err := s.release(context.WithoutCancel(ctx), row, state, !again); err != nil || !again {
 		return err
