@@ -20,6 +20,11 @@ const (
 	SessionInterrupted SessionStatus = "interrupted"
 )
 
+// SessionStatuses lists every status, the unfinished first.
+var SessionStatuses = []SessionStatus{
+	SessionHeld, SessionQueued, SessionRunning, SessionSucceeded, SessionFailed, SessionCancelled, SessionInterrupted,
+}
+
 // Finished reports whether only a retry or a follow-up can change the status.
 func (s SessionStatus) Finished() bool {
 	return s != SessionHeld && s != SessionQueued && s != SessionRunning
@@ -64,7 +69,7 @@ type Provenance struct {
 	Provider   string `json:"provider"`
 	Source     string `json:"source"`
 	DeliveryID string `json:"deliveryId"`
-	RuleID     string `json:"ruleId"`
+	RuleID     string `json:"ruleId" table:"RULE"`
 	Form       string `json:"form"`
 	Summary    string `json:"summary"`
 }

@@ -171,13 +171,13 @@ type SessionClaim struct {
 // SessionRenewInput is the input of [SessionsRenew].
 type SessionRenewInput struct {
 	SessionClaimInput
-	Lease string `json:"lease" doc:"The lease that the claim returned"`
+	Lease string `json:"lease" audit:"-" doc:"The lease that the claim returned"`
 }
 
 // SessionCompleteInput is the input of [SessionsComplete].
 type SessionCompleteInput struct {
 	SessionRef
-	Lease  string `json:"lease" doc:"The lease that the claim returned"`
+	Lease  string `json:"lease" audit:"-" doc:"The lease that the claim returned"`
 	Result string `json:"result,omitempty" max:"1048576" audit:"-" doc:"The outcome, as Markdown"`
 	Error  string `json:"error,omitempty" max:"4096" doc:"Why the work failed; the session then ends as failed"`
 	Tokens int64  `json:"tokens,omitempty" min:"0" doc:"Tokens used, which count against the daily budget"`

@@ -119,7 +119,6 @@ func (c *change) enqueue(r *record) error {
 		return c.hold(r, needsApproval)
 	}
 	r.become(api.SessionQueued, "")
-	r.earliest = later(r.earliest, c.at)
 	if r.lane == nil {
 		r.dueAt = r.earliest
 	}

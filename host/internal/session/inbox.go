@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/agent"
+	"github.com/hookcell/hookcell/host/internal/operation"
 	"github.com/hookcell/hookcell/host/internal/store"
 	"github.com/hookcell/hookcell/host/internal/text"
 )
@@ -64,8 +65,7 @@ func (c *change) checkClaimable(r *record) error {
 	case r.dueAt.IsZero():
 		return api.ErrConflict.With("session %s waits for another session with the key %q", r.ID, r.Concurrency.Key)
 	case r.dueAt.After(c.at):
-		return api.ErrConflict.With("session %s cannot start for another %s, because of its debounce or cooldown",
-			r.ID, r.dueAt.Sub(c.at))
+		return api.ErrConflict.With("session %s has %s of its debounce or cooldown left", r.ID, r.dueAt.Sub(c.at))
 	}
 	free, err := store.One(c.ctx, c.tx, store.Value[bool], `SELECT `+directoryIsFree+` FROM sessions WHERE seq = $1`, r.seq)
 	if err == nil && !free {
@@ -93,7 +93,7 @@ func (s *Service) ClaimNext(ctx context.Context, in api.SessionClaimNextInput) (
 	}
 	changed, stop := s.db.Watch(Topic)
 	defer stop()
-	deadline := time.After(time.Duration(in.Wait))
+	deadline, call := time.After(time.Duration(in.Wait)), operation.Current(ctx)
 	for {
 		r, err := s.claimReady(ctx, in, length)
 		if err != nil {
@@ -104,12 +104,15 @@ func (s *Service) ClaimNext(ctx context.Context, in api.SessionClaimNextInput) (
 		}
 		select {
 		case <-changed:
+			continue
 		case <-time.After(claimRecheck):
+			continue
 		case <-deadline:
-			return api.SessionClaim{}, nil
+		case <-call.Draining:
 		case <-ctx.Done():
-			return api.SessionClaim{}, ctx.Err()
 		}
+		call.Unchanged = true
+		return api.SessionClaim{}, ctx.Err()
 	}
 }
 
@@ -178,6 +181,7 @@ func (s *Service) Renew(ctx context.Context, in api.SessionRenewInput) (api.Sess
 	if err != nil {
 		return api.Session{}, err
 	}
+	operation.Current(ctx).Unchanged = true // Renewals would drown the audit log.
 	return s.modifyClaimed(ctx, in.ID, in.Lease, func(c *change, r *record) error { return c.extendLease(r, length) })
 }
 

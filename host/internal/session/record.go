@@ -33,7 +33,7 @@ type record struct {
 	lane    []byte
 	perHour int
 	gate    gate
-	// earliest is the end of the debounce, or when the session was last queued.
+	// earliest is the end of the debounce, or when the session was last reopened.
 	earliest time.Time
 	dueAt    time.Time
 	slotAt   time.Time
@@ -123,8 +123,8 @@ func (r *record) writes() bool { return r.PermissionPreset != abi.PermissionRead
 func (r *record) view() api.Session {
 	s := r.Session
 	s.Resumable = r.resume != ""
-	if s.Status == api.SessionQueued {
-		s.NotBefore = later(r.earliest, r.dueAt)
+	if from := later(r.earliest, r.dueAt); s.Status == api.SessionQueued && from.After(time.Now()) {
+		s.NotBefore = from
 	}
 	return s
 }

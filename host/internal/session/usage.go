@@ -32,9 +32,9 @@ func (s *Service) Usage(ctx context.Context, in api.SessionsUsageInput) (u api.S
 }
 
 func (s *Service) countByStatus(ctx context.Context) (map[api.SessionStatus]int64, error) {
-	counts := map[api.SessionStatus]int64{
-		api.SessionHeld: 0, api.SessionQueued: 0, api.SessionRunning: 0, api.SessionSucceeded: 0,
-		api.SessionFailed: 0, api.SessionCancelled: 0, api.SessionInterrupted: 0,
+	counts := map[api.SessionStatus]int64{}
+	for _, status := range api.SessionStatuses {
+		counts[status] = 0
 	}
 	_, err := store.All(ctx, s.db.Read(), func(row store.Row) (status api.SessionStatus, err error) {
 		var sessions int64

@@ -20,6 +20,7 @@ const (
 	maxReasonBytes = 8 << 10
 	// storeRetryInterval paces attempts to store an outcome during an outage.
 	storeRetryInterval = time.Second
+	longestOutage      = 24 * time.Hour
 	// lastWriteTimeout bounds a write that is still tried while the node stops.
 	lastWriteTimeout = 5 * time.Second
 )
@@ -41,8 +42,10 @@ type worker struct {
 	service *Service
 }
 
-// Timeout is off: the session has its own, and its outcome must still be stored.
-func (*worker) Timeout(*river.Job[runArgs]) time.Duration { return -1 }
+// Timeout outlasts the session's own, after which its outcome must still be stored.
+func (w *worker) Timeout(*river.Job[runArgs]) time.Duration {
+	return w.service.limits().Timeout + longestOutage
+}
 
 // Work starts the agent only after the session is stored as running, so a crash
 // can interrupt a session but never run it twice.
@@ -141,7 +144,7 @@ func (s *Service) runAgent(ctx context.Context, r *record, emit func(agent.Event
 		job.Prompt, job.Resume = r.FollowUp, r.resume
 	}
 	if r.Model != nil {
-		job.Model = agent.Model(*r.Model)
+		job.Model = *r.Model
 	}
 	return s.runner.Run(ctx, job, emit)
 }
