@@ -1,5 +1,13 @@
 package node
 
-import "context"
+import (
+	"context"
 
-func (n *Node) openRehearsal(context.Context) error { return nil }
+	"github.com/hookcell/hookcell/host/internal/rehearsal"
+)
+
+func (n *Node) openRehearsal(context.Context) error {
+	service := &rehearsal.Service{Journal: n.journal, Rules: n.rules, Engine: n.Engine, Checker: n.config.Checker()}
+	n.pipeline.Add(service.Operations()...)
+	return nil
+}
