@@ -52,7 +52,7 @@ func (c *Checker) Check(ruleID string, grants api.Grants, r *abi.SessionRequest)
 	if err := c.checkNames(r); err != nil {
 		return nil, err
 	}
-	plan := &Plan{Request: r, Inbox: c.Inbox[r.AgentPreset], Model: c.model(r.Model), Title: text.Line(r.Title, maxTitleBytes)}
+	plan := &Plan{Request: r, Inbox: c.Inbox[r.AgentPreset], Model: c.model(r.Model)}
 	var unusable error
 	if r.Checkout == nil {
 		plan.Workspace, unusable = realDirectory(r.WorkspacePath)
@@ -63,10 +63,20 @@ func (c *Checker) Check(ruleID string, grants api.Grants, r *abi.SessionRequest)
 	if unusable != nil {
 		return nil, fmt.Errorf("workspace %s %w", quote(r.WorkspacePath), unusable)
 	}
-	if plan.Title == "" {
-		return nil, errors.New("session title must contain visible characters")
+	var err error
+	if plan.Title, err = Title(r.Title); err != nil {
+		return nil, err
 	}
 	return plan, nil
+}
+
+// Title makes a request's title one short line that is safe to show.
+func Title(raw string) (string, error) {
+	title := text.Line(raw, maxTitleBytes)
+	if title == "" {
+		return "", errors.New("session title must contain visible characters")
+	}
+	return title, nil
 }
 
 func (c *Checker) checkNames(r *abi.SessionRequest) error {

@@ -30,17 +30,17 @@ type target struct {
 // admit applies the guards to a session about to be made, and records where its
 // reply will go. A reply that could never be posted is refused here, before an
 // agent is paid for.
-func (s *Service) admit(ctx context.Context, tx *store.Tx, c session.Creation) (refusal string, err error) {
+func (s *Service) admit(ctx context.Context, tx *store.Tx, c session.Creation) (session.Result, error) {
 	from := origin.Of(c.Delivery)
 	if from.Own {
-		return "one of hookcell's own replies caused this event", nil
+		return session.Result{Status: session.Skipped, Reason: "one of hookcell's own replies caused this event"}, nil
 	}
 	if c.Request.Reply == nil {
-		return "", nil
+		return session.Result{}, nil
 	}
 	to, err := s.aim(c, from)
 	if err != nil {
-		return fmt.Sprintf("reply %q: %v", c.Request.Reply.Type, err), nil
+		return session.Result{Status: session.Refused, Reason: fmt.Sprintf("reply %q: %v", c.Request.Reply.Type, err)}, nil
 	}
 
 	now := time.Now()
@@ -49,19 +49,20 @@ func (s *Service) admit(ctx context.Context, tx *store.Tx, c session.Creation) (
 		recent, err := store.One(ctx, tx, store.Value[int], `SELECT COUNT(*) FROM replies WHERE thread = $1 AND created_at > $2`,
 			thread, now.Add(-24*time.Hour).UnixMilli())
 		if err != nil {
-			return "", fmt.Errorf("count the thread's sessions: %w", err)
+			return session.Result{}, fmt.Errorf("count the thread's sessions: %w", err)
 		}
 		if recent >= s.options.Limits.SessionsPerDay {
-			return fmt.Sprintf("%s has had %d sessions in 24 hours, which is limits.threads.sessionsPerDay", from.Thread, recent), nil
+			reason := fmt.Sprintf("%s has had %d sessions in 24 hours, which is limits.threads.sessionsPerDay", from.Thread, recent)
+			return session.Result{Status: session.Skipped, Reason: reason}, nil
 		}
 	}
 	encoded, err := json.Marshal(to)
 	if err != nil {
-		return "", err
+		return session.Result{}, err
 	}
 	_, err = tx.ExecContext(ctx, `INSERT INTO replies (session_id, target, thread, nonce, created_at) VALUES ($1, $2, $3, $4, $5)`,
 		c.SessionID, string(encoded), thread, rand.Text(), now.UnixMilli())
-	return "", err
+	return session.Result{}, err
 }
 
 // capped names the thread for counting. A whole Slack channel, which is all

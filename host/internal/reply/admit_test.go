@@ -18,7 +18,7 @@ func TestOwnRepliesStartNothing(t *testing.T) {
 	body, err := json.Marshal(f.onlyComment())
 	require.NoError(t, err)
 	echo := delivery("issue_comment", `"issue": {"number": 7}, "comment": {"body": `+string(body)+`}`)
-	assert.Equal(t, session.Result{Status: session.Refused, Reason: "one of hookcell's own replies caused this event"}, f.ask(echo, nil, nil))
+	assert.Equal(t, session.Result{Status: session.Skipped, Reason: "one of hookcell's own replies caused this event"}, f.ask(echo, nil, nil))
 }
 
 func TestAThreadHasACap(t *testing.T) {

@@ -137,9 +137,9 @@ func (c *change) create(request Request, plan *answer.Plan) (Result, error) {
 		return result, step("read the concurrency key", err)
 	}
 	if c.hooks.Admit != nil {
-		refusal, err := c.hooks.Admit(c.ctx, c.tx, Creation{r.ID, request.Delivery, request.RuleID, plan.Request})
-		if err != nil || refusal != "" {
-			return Result{Status: Refused, Reason: refusal}, step("admit the session", err)
+		result, err := c.hooks.Admit(c.ctx, c.tx, Creation{r.ID, request.Delivery, request.RuleID, plan.Request})
+		if err != nil || result.Status != "" {
+			return result, step("admit the session", err)
 		}
 	}
 	if r.Checkout != nil {

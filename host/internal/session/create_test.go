@@ -148,7 +148,7 @@ func TestAFailureAtAnyStepLeavesNoSession(t *testing.T) {
 		}
 	}
 	admit := func(fn func(*store.Tx) error) func() func() {
-		return hooks(Hooks{Admit: func(_ context.Context, tx *store.Tx, _ Creation) (string, error) { return "", fn(tx) }})
+		return hooks(Hooks{Admit: func(_ context.Context, tx *store.Tx, _ Creation) (Result, error) { return Result{}, fn(tx) }})
 	}
 	f.exec(`CREATE TABLE dangling (id TEXT REFERENCES sessions (id) DEFERRABLE INITIALLY DEFERRED)`)
 
@@ -206,15 +206,18 @@ func TestHooks(t *testing.T) {
 	f := setup(t)
 	var seen []api.SessionStatus
 	f.hooks = Hooks{
-		Admit: func(_ context.Context, _ *store.Tx, c Creation) (string, error) {
-			return map[string]string{"echo": "caused by our own reply"}[c.RuleID], nil
+		Admit: func(_ context.Context, _ *store.Tx, c Creation) (Result, error) {
+			if c.RuleID == "echo" {
+				return Result{Status: Skipped, Reason: "caused by our own reply"}, nil
+			}
+			return Result{}, nil
 		},
 		Changed: func(ctx context.Context, tx *store.Tx, s api.Session) error {
 			seen = append(seen, s.Status)
 			return SetReply(ctx, tx, s.ID, api.SessionReply{Type: s.Reply.Type, Status: api.ReplyPosted})
 		},
 	}
-	assert.Equal(t, Result{Status: Refused, Reason: "caused by our own reply"}, f.submit(f.request(byRule("echo"))))
+	assert.Equal(t, Result{Status: Skipped, Reason: "caused by our own reply"}, f.submit(f.request(byRule("echo"))))
 
 	replying := f.add(withReply)
 	f.add()

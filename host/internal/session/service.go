@@ -76,9 +76,9 @@ type Config struct {
 // Hooks let replies take part in the transactions of sessions. They run under
 // the lock of all sessions, so they must be quick. Either may be nil.
 type Hooks struct {
-	// Admit is called just before a session is inserted. It refuses the session
-	// by giving a reason, and must then have written nothing.
-	Admit func(ctx context.Context, tx *store.Tx, c Creation) (refusal string, err error)
+	// Admit is called just before a session is inserted. The zero result lets it
+	// through. Any other is the request's, and the hook must have written nothing.
+	Admit func(ctx context.Context, tx *store.Tx, c Creation) (Result, error)
 	// Changed is called when a session that asked for a reply starts or finishes.
 	Changed func(ctx context.Context, tx *store.Tx, s api.Session) error
 }
