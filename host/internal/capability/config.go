@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hookcell/hookcell/host/internal/secret"
 	"github.com/hookcell/hookcell/host/internal/units"
 )
 
@@ -38,6 +39,9 @@ type Credential struct {
 	SecretEnv  string `koanf:"secretEnv"`
 	SecretFile string `koanf:"secretFile"`
 }
+
+// Secret returns where the header's value comes from.
+func (c Credential) Secret() *secret.Source { return secret.New(c.SecretEnv, c.SecretFile) }
 
 // DefaultConfig has no credentials.
 func DefaultConfig() Config {

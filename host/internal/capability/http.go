@@ -68,7 +68,7 @@ func newWeb(config HTTPConfig) *web {
 			c.Header, c.Prefix = "Authorization", cmp.Or(c.Prefix, "Bearer ")
 		}
 		origin, _ := parseOrigin(c.Host)
-		source := secret.New(c.SecretEnv, c.SecretFile)
+		source := c.Secret()
 		w.secrets.Watch(source.Values)
 		w.credentials = append(w.credentials, credential{origin, c.Header, c.Prefix, source})
 	}

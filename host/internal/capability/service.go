@@ -69,6 +69,11 @@ func covers(grant, name string) bool {
 	return grant == name || grant == family
 }
 
+// Granted reports whether a rule with these grants may use a capability.
+func Granted(grants []string, name string) bool {
+	return slices.ContainsFunc(grants, func(grant string) bool { return covers(grant, name) })
+}
+
 // CheckGrants names the first capability or host that cannot be granted.
 func (s *Service) CheckGrants(capabilities, hosts []string) error {
 	names := slices.Sorted(maps.Keys(s.binders))
@@ -94,7 +99,7 @@ func (s *Service) For(ruleID string, capabilities, hosts []string) sandbox.Capab
 	}
 	granted := map[string]Func{}
 	for name, bind := range s.binders {
-		if slices.ContainsFunc(capabilities, func(grant string) bool { return covers(grant, name) }) {
+		if Granted(capabilities, name) {
 			granted[name] = bind(grantee{ruleID, hosts})
 		}
 	}
