@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"sync"
+	"syscall"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -28,7 +32,7 @@ var serveFlags = []struct{ name, key, usage string }{
 func newServe(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use: "serve", Short: "Run the host", Args: cobra.NoArgs,
-		Long: "Run the host until SIGTERM or SIGINT.\n\n" +
+		Long: "Run the host until SIGTERM or SIGINT. SIGHUP reloads the config file.\n\n" +
 			"Settings come from the config file, then HOOKCELL_ variables, then flags. With none,\n" +
 			"it keeps its data in ./data and takes GitHub webhooks at http://127.0.0.1:3081/github.",
 	}
@@ -45,26 +49,47 @@ func newServe(a *app) *cobra.Command {
 		if a.json {
 			overrides["log.format"] = "json"
 		}
-		c, err := a.loadConfig(overrides)
-		if err != nil {
-			return err
-		}
-		secrets := &redact.Secrets{}
-		log := hclog.New(&hclog.LoggerOptions{
-			Output: secrets.Writer(a.stderr), Level: hclog.LevelFromString(c.Log.Level), JSONFormat: c.Log.Format == "json",
-		})
-		host, err := node.Open(command.Context(), c, log, secrets)
-		if err != nil {
-			return err
-		}
-		err = host.Serve(command.Context(), func(urls node.URLs) {
-			if c.Log.Format == "text" {
-				welcome(a.stdout, c, urls)
-			}
-		})
-		return errors.Join(err, host.Close())
+		return a.serve(command.Context(), func() (config.Config, error) { return a.loadConfig(overrides) })
 	}
 	return command
+}
+
+func (a *app) serve(ctx context.Context, load func() (config.Config, error)) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	c, err := load()
+	if err != nil {
+		return err
+	}
+	secrets := &redact.Secrets{}
+	log := hclog.New(&hclog.LoggerOptions{
+		Output: secrets.Writer(a.stderr), Level: hclog.LevelFromString(c.Log.Level), JSONFormat: c.Log.Format == "json",
+	})
+	host, err := node.Open(ctx, c, log, secrets)
+	if err != nil {
+		return err
+	}
+	reloading, stop := context.WithCancel(ctx)
+	var reloader sync.WaitGroup
+	reloader.Go(func() {
+		for {
+			select {
+			case <-hangups:
+				host.Reload(load)
+			case <-reloading.Done():
+				return
+			}
+		}
+	})
+	err = host.Serve(ctx, func(urls node.URLs) {
+		if c.Log.Format == "text" {
+			welcome(a.stdout, c, urls)
+		}
+	})
+	stop()
+	reloader.Wait()
+	return errors.Join(err, host.Close())
 }
 
 // loadConfig reads the host's config as the global flags say. Overrides are

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -20,6 +21,10 @@ const (
 	heartbeatInterval = 2 * time.Second
 	silenceLimit      = 15 * time.Second
 	idLength          = 12
+
+	probeTimeout = 3 * time.Second
+	// probeLifetime keeps callers of [Node.Writable] from loading the disk.
+	probeLifetime = time.Second
 )
 
 // Topic is notified when a node is found dead.
@@ -29,6 +34,12 @@ const Topic = "nodes"
 type Node struct {
 	db       *store.DB
 	id, name string
+
+	probe struct {
+		sync.Mutex
+		at  time.Time
+		err error
+	}
 }
 
 // Join registers the process. The caller holds the data folder's lock, so any
@@ -39,6 +50,9 @@ func Join(ctx context.Context, db *store.DB, folder string) (*Node, error) {
 		return nil, err
 	}
 	name := secret.New("", nameFile).First()
+	if name == "" {
+		return nil, fmt.Errorf("%s holds no name: delete it to have a new one made", nameFile)
+	}
 	n := &Node{db: db, id: shorten(rand.Text()), name: shorten(name)}
 	err := db.Write(ctx, func(tx *store.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM nodes WHERE name = $1 OR $2`, n.name, !db.Postgres()); err != nil {
@@ -105,7 +119,22 @@ func (n *Node) now() string {
 	if n.db.Postgres() {
 		return `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`
 	}
-	return `unixepoch() * 1000`
+	return `CAST(unixepoch('subsec') * 1000 AS INTEGER)`
+}
+
+// Writable tries a write, unless it just has. A database can answer reads while
+// its disk is full, or after it has become a standby.
+func (n *Node) Writable(ctx context.Context) error {
+	n.probe.Lock()
+	defer n.probe.Unlock()
+	if time.Since(n.probe.at) > probeLifetime {
+		// Other callers share the result, so this one's impatience must not decide it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
+		defer cancel()
+		n.probe.err = n.beat(ctx, false)
+		n.probe.at = time.Now()
+	}
+	return n.probe.err
 }
 
 // Leave frees this process's unfinished work for the other nodes at once.

@@ -3,25 +3,23 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/hashicorp/go-hclog"
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/account"
 	"github.com/hookcell/hookcell/host/internal/admin"
 	"github.com/hookcell/hookcell/host/internal/agent"
 	"github.com/hookcell/hookcell/host/internal/answer"
+	"github.com/hookcell/hookcell/host/internal/certificate"
 	"github.com/hookcell/hookcell/host/internal/checkout"
 	"github.com/hookcell/hookcell/host/internal/reply"
 	"github.com/hookcell/hookcell/host/internal/rest"
+	"github.com/hookcell/hookcell/host/internal/retention"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/session"
 	"github.com/hookcell/hookcell/host/internal/sources"
@@ -41,8 +39,8 @@ type Config struct {
 	Database     string                  `koanf:"database"`
 	Log          Log                     `koanf:"log"`
 	Ingress      Ingress                 `koanf:"ingress"`
-	Admin        admin.Config            `koanf:"admin"`
-	Entrypoints  rest.Listener           `koanf:"entrypoints"`
+	Admin        Admin                   `koanf:"admin"`
+	Entrypoints  Entrypoints             `koanf:"entrypoints"`
 	Journal      Journal                 `koanf:"journal"`
 	Sources      []sources.Config        `koanf:"sources"`
 	Workspaces   Workspaces              `koanf:"workspaces"`
@@ -52,6 +50,7 @@ type Config struct {
 	Accounts     []account.Config        `koanf:"accounts"`
 	Destinations []reply.Destination     `koanf:"destinations"`
 	Limits       Limits                  `koanf:"limits"`
+	Retention    retention.Config        `koanf:"retention"`
 }
 
 // Log is the section log.
@@ -65,7 +64,20 @@ type Log struct {
 type Ingress struct {
 	Listen string `koanf:"listen"`
 	// Only makes a node of a cluster journal deliveries and run nothing.
-	Only bool `koanf:"only"`
+	Only bool              `koanf:"only"`
+	TLS  certificate.Files `koanf:"tls"`
+}
+
+// Admin is the section admin.
+type Admin struct {
+	admin.Config `koanf:",squash"`
+	TLS          certificate.Files `koanf:"tls"`
+}
+
+// Entrypoints is the section entrypoints.
+type Entrypoints struct {
+	rest.Listener `koanf:",squash"`
+	TLS           certificate.Files `koanf:"tls"`
 }
 
 // Journal is the section journal.
@@ -98,10 +110,11 @@ func defaults() Config {
 		Data:         "data",
 		Log:          Log{Level: "info", Format: "text"},
 		Ingress:      Ingress{Listen: "127.0.0.1:3081"},
-		Admin:        admin.DefaultConfig(),
-		Entrypoints:  rest.Listener{Listen: "127.0.0.1:3082"},
+		Admin:        Admin{Config: admin.DefaultConfig()},
+		Entrypoints:  Entrypoints{Listener: rest.Listener{Listen: "127.0.0.1:3082"}},
 		Journal:      Journal{Enabled: true},
 		AgentPresets: agent.DefaultPresets(),
+		Retention:    retention.DefaultConfig(),
 		Limits: Limits{
 			Rule:     RuleLimits{Limits: sandbox.DefaultLimits(), NullCache: 512 * units.KiB},
 			Sessions: session.DefaultLimits(),
@@ -145,57 +158,6 @@ func (c *Config) complete() (err error) {
 	return nil
 }
 
-func (c Config) validate() error {
-	switch {
-	case c.Database != "" && !strings.HasPrefix(c.Database, "postgres://") && !strings.HasPrefix(c.Database, "postgresql://"):
-		return errors.New("database must be empty for SQLite, or a postgres:// URL")
-	case hclog.LevelFromString(c.Log.Level) == hclog.NoLevel:
-		return fmt.Errorf("log.level must be debug, info, warn or error, got %q", c.Log.Level)
-	case c.Log.Format != "text" && c.Log.Format != "json":
-		return fmt.Errorf("log.format must be text or json, got %q", c.Log.Format)
-	case c.Ingress.Only && (c.Database == "" || !c.Journal.Enabled):
-		return errors.New("ingress.only needs the journal, and a PostgreSQL database that other nodes share")
-	case (c.DefaultModel.Provider == "") != (c.DefaultModel.Model == ""):
-		return errors.New("defaultModel needs both provider and model")
-	case c.DefaultModel.MaxTokens < 0:
-		return errors.New("defaultModel.maxTokens must not be negative")
-	case c.Limits.Rule.NullCache < 0:
-		return errors.New("limits.rule.nullCache must not be negative")
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.AgentPresets)) {
-		if err := c.AgentPresets[name].Validate(); err != nil {
-			return under("agentPresets."+name, err)
-		}
-	}
-	for i, repository := range c.Repositories {
-		if err := repository.Validate(); err != nil {
-			return under(fmt.Sprintf("repositories[%d]", i), err)
-		}
-		if slices.ContainsFunc(c.Repositories[:i], func(r checkout.Repository) bool { return r.Name == repository.Name }) {
-			return fmt.Errorf("repositories[%d]: the name %q is used twice", i, repository.Name)
-		}
-	}
-	return cmp.Or(
-		rest.Listener{Listen: c.Ingress.Listen}.Check("ingress"),
-		c.Admin.Validate(),
-		c.Entrypoints.Check("entrypoints"),
-		sources.Validate(c.Sources),
-		account.Validate(c.Accounts, c.Sources, c.Repositories),
-		reply.ValidateDestinations(c.Destinations, c.Accounts),
-		under("limits.rule", c.Limits.Rule.Validate()),
-		under("limits.sessions", c.Limits.Sessions.Validate()),
-		under("limits.threads", c.Limits.Threads.Validate()),
-	)
-}
-
-// under completes an error that names a key relative to its section.
-func under(section string, err error) error {
-	if err == nil || strings.HasPrefix(err.Error(), section) {
-		return err
-	}
-	return fmt.Errorf("%s: %w", section, err)
-}
-
 // Checker judges rules' answers by this configuration.
 func (c Config) Checker() *answer.Checker {
 	checker := &answer.Checker{Inbox: map[string]bool{}, Roots: c.Workspaces.Roots, DefaultModel: c.DefaultModel}
@@ -213,7 +175,7 @@ func (c Config) Checker() *answer.Checker {
 
 // PrivatePaths lists what no agent may read.
 func (c Config) PrivatePaths() []string {
-	paths := []string{c.Data, c.File}
+	paths := []string{c.Data, c.File, c.Ingress.TLS.KeyFile, c.Admin.TLS.KeyFile, c.Entrypoints.TLS.KeyFile}
 	for _, source := range c.Sources {
 		paths = append(paths, source.SecretFile)
 	}

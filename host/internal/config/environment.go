@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"reflect"
 	"regexp"
 	"strings"
 )
@@ -17,10 +16,12 @@ var serviceVariable = regexp.MustCompile(`_(SERVICE_|PORT($|_))`)
 // HOOKCELL_LIMITS_SESSIONS_PERDAY. A variable that starts like a section and
 // matches no key is a typo, unless the file names it.
 func environmentOverrides(environ []string, file map[string]any) (map[string]string, error) {
-	keys, sections := map[string]string{}, map[string]bool{}
-	for _, key := range settableKeys(reflect.TypeFor[Config](), "") {
-		keys[strings.ToUpper(strings.ReplaceAll(key, ".", ""))] = key
-		if section, _, nested := strings.Cut(key, "."); nested {
+	settable, sections := map[string]string{}, map[string]bool{}
+	for _, k := range keys {
+		if k.fitsVariable() {
+			settable[strings.ToUpper(strings.ReplaceAll(k.name, ".", ""))] = k.name
+		}
+		if section, _, nested := strings.Cut(k.name, "."); nested {
 			sections[strings.ToUpper(section)] = true
 		}
 	}
@@ -32,28 +33,11 @@ func environmentOverrides(environ []string, file map[string]any) (map[string]str
 			continue
 		}
 		section, _, _ := strings.Cut(path, "_")
-		if key, known := keys[strings.ReplaceAll(path, "_", "")]; known {
+		if key, known := settable[strings.ReplaceAll(path, "_", "")]; known {
 			overrides[key] = value
 		} else if sections[section] && !serviceVariable.MatchString(path) && !strings.Contains(fmt.Sprint(file), name) {
 			return nil, fmt.Errorf("the environment variable %s matches no key", name)
 		}
 	}
 	return overrides, nil
-}
-
-// settableKeys lists the keys that hold one value or a list of strings.
-func settableKeys(section reflect.Type, prefix string) (keys []string) {
-	for field := range section.Fields() {
-		switch name := field.Tag.Get("koanf"); {
-		case name == ",squash":
-			keys = append(keys, settableKeys(field.Type, prefix)...)
-		case name == "" || name == "-":
-		case field.Type.Kind() == reflect.Struct:
-			keys = append(keys, settableKeys(field.Type, prefix+name+".")...)
-		case field.Type.Kind() == reflect.Map, field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() != reflect.String:
-		default:
-			keys = append(keys, prefix+name)
-		}
-	}
-	return keys
 }

@@ -5,15 +5,15 @@ package node
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/hookcell/hookcell/host/internal/account"
+	"github.com/hookcell/hookcell/host/internal/agent"
 	"github.com/hookcell/hookcell/host/internal/cluster"
 	"github.com/hookcell/hookcell/host/internal/config"
 	"github.com/hookcell/hookcell/host/internal/dispatch"
@@ -21,7 +21,9 @@ import (
 	"github.com/hookcell/hookcell/host/internal/journal"
 	"github.com/hookcell/hookcell/host/internal/pipeline"
 	"github.com/hookcell/hookcell/host/internal/redact"
+	"github.com/hookcell/hookcell/host/internal/reply"
 	"github.com/hookcell/hookcell/host/internal/rest"
+	"github.com/hookcell/hookcell/host/internal/retention"
 	"github.com/hookcell/hookcell/host/internal/rules"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/session"
@@ -38,15 +40,20 @@ type Node struct {
 	// AdminToken is the secret of the first admin token.
 	AdminToken string
 
-	config  config.Config
-	log     hclog.Logger
-	secrets *redact.Secrets
+	// config is what the node started with. See [Node.current] for the keys that a reload changes.
+	config       config.Config
+	reloaded     atomic.Pointer[config.Config]
+	reloadFailed atomic.Bool
+	log          hclog.Logger
+	secrets      *redact.Secrets
 
 	db       *store.DB
 	member   *cluster.Node
 	pipeline *pipeline.Pipeline
 	accounts *account.Set
+	runner   *agent.Runner
 	sessions *session.Service
+	replies  *reply.Service
 	journal  *journal.Journal
 	rules    *rules.Service
 	ingress  *ingress.Ingress
@@ -69,10 +76,11 @@ type part struct {
 // every credential that it learns of.
 func Open(ctx context.Context, c config.Config, log hclog.Logger, secrets *redact.Secrets) (*Node, error) {
 	n := &Node{config: c, log: log, secrets: secrets, failed: make(chan error, 1)}
+	n.reloaded.Store(&c)
 	n.close = sync.OnceValue(n.stopParts)
 	for _, open := range []func(context.Context) error{
 		n.openStore, n.openPipeline, n.openSessions, n.openRules, n.openIngress,
-		n.openRehearsal, n.openEntrypoints, n.openConsole,
+		n.openRehearsal, n.openEntrypoints, n.openConsole, n.openRetention,
 	} {
 		if err := open(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())
@@ -147,15 +155,16 @@ func (n *Node) openStore(ctx context.Context) (err error) {
 		return nil
 	})
 	n.background(func(ctx context.Context) error { return n.member.Run(ctx, n.log) })
+	return n.prepareWorkspaces(n.config)
+}
 
-	for _, root := range n.config.Workspaces.Roots {
-		if root == n.config.DefaultWorkspaceRoot() {
-			if err := os.MkdirAll(root, 0o700); err != nil {
-				return fmt.Errorf("create the workspace root: %w", err)
-			}
-		} else if _, err := os.Stat(root); err != nil && !n.config.Ingress.Only {
-			n.log.Warn("a workspace root cannot be used", "error", err)
+func (n *Node) openRetention(context.Context) error {
+	if !n.config.Ingress.Only {
+		pruner := &retention.Service{
+			Config: func() retention.Config { return n.current().Retention }, Journal: n.journal, Sessions: n.sessions, Logger: n.log,
 		}
+		n.background(pruner.RunJournal)
+		n.background(pruner.RunSessions)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/access"
 	"github.com/hookcell/hookcell/host/internal/admin"
 	"github.com/hookcell/hookcell/host/internal/pipeline"
@@ -59,4 +60,10 @@ func (n *Node) AdminHandler() http.Handler {
 	return admin.Handler(admin.Options{Pipeline: n.pipeline, BasePath: n.config.Admin.BasePath, Ready: n.ready, Routes: n.adminRoutes})
 }
 
-func (n *Node) ready(ctx context.Context) error { return n.db.Read().PingContext(ctx) }
+// ready holds while the node could acknowledge a delivery.
+func (n *Node) ready(ctx context.Context) error {
+	if n.member.Writable(ctx) != nil {
+		return api.ErrUnavailable.With("the database takes no writes")
+	}
+	return nil
+}
