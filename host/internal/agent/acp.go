@@ -55,10 +55,10 @@ func converse(ctx context.Context, l *launch, turn func(*conversation, context.C
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, stop) })()
 	exited := make(chan error, 1)
 	go func() {
-		l.command.Stdin, l.command.Stdout = stdin, stdout
+		release := func() { stdin.Close(); stdout.Close() }
+		defer release()
+		l.command.Stdin, l.command.Stdout, l.command.Started = stdin, stdout, release
 		exited <- l.command.Run(alive)
-		stdin.Close()
-		stdout.Close()
 	}()
 
 	c := &conversation{launch: l, transcript: transcript{log: l.log, warning: l.settings.warning}}
@@ -75,8 +75,8 @@ func converse(ctx context.Context, l *launch, turn func(*conversation, context.C
 
 	toAgent.Close()
 	defer time.AfterFunc(exitGrace, stop).Stop()
-	if exit := <-exited; errors.Is(err, errGone) && exit != nil && alive.Err() == nil {
-		err = fmt.Errorf("the agent failed: %w", exit)
+	if exit := <-exited; errors.Is(err, errGone) && exit != nil {
+		err = fmt.Errorf("%w: %w", err, exit)
 	}
 	return result, err
 }

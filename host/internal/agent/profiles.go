@@ -52,9 +52,10 @@ func (p Preset) profile() (profile, bool) {
 		known, found := profiles[p.Agent]
 		return known, found
 	}
-	for _, arg := range p.Command {
+	for i, arg := range p.Command {
+		isProgram := i == 0 || path.IsAbs(arg)
 		for _, known := range profiles {
-			if path.Base(arg) == known.command[0] || strings.Contains("/"+arg+"/", "/"+known.npmPackage+"/") ||
+			if isProgram && path.Base(arg) == known.command[0] || strings.Contains("/"+arg+"/", "/"+known.npmPackage+"/") ||
 				strings.HasPrefix(arg, known.npmPackage+"@") {
 				return known, true
 			}

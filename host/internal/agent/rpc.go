@@ -13,7 +13,7 @@ import (
 )
 
 // errGone means that the agent closed its end of the protocol.
-var errGone = errors.New("the agent closed its output before it answered")
+var errGone = errors.New("the agent left without an answer")
 
 // peer speaks JSON-RPC to an agent on one goroutine: while a call waits, it
 // serves whatever the agent sends. So events keep their order, and an agent that

@@ -23,6 +23,9 @@ type Command struct {
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Started, if set, is called once the supervisor holds its own copy of the
+	// streams, so that the caller can close the program's ends of its pipes.
+	Started func()
 
 	// Policy confines the program. Without one it is only supervised.
 	Policy *Policy
@@ -74,7 +77,13 @@ func (c Command) Run(ctx context.Context) error {
 	cmd.Cancel = lifeline.Close
 	cmd.WaitDelay = 30 * time.Second
 
-	err = cmd.Run()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	if c.Started != nil {
+		c.Started()
+	}
+	err = cmd.Wait()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		return ExitError(exit.ExitCode())
 	}
