@@ -46,3 +46,12 @@ func NewPage[T any](in PageInput, rows []T, cursor func(T) string) Page[T] {
 	}
 	return Page[T]{Items: rows[:size], Next: cursor(rows[size-1])}
 }
+
+// MapPage returns the page with each item converted.
+func MapPage[T, U any](page Page[T], convert func(T) U) Page[U] {
+	items := make([]U, len(page.Items))
+	for i, item := range page.Items {
+		items[i] = convert(item)
+	}
+	return Page[U]{Items: items, Next: page.Next}
+}

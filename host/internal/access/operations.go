@@ -114,12 +114,8 @@ func (t *Tokens) List(ctx context.Context, in api.TokenListInput) (api.Page[api.
 	if err != nil {
 		return api.Page[api.Token]{}, fmt.Errorf("list tokens: %w", err)
 	}
-	found := api.NewPage(in.PageInput, rows, func(last row) string { return strconv.FormatInt(last.seq, 10) })
-	page := api.Page[api.Token]{Next: found.Next}
-	for _, row := range found.Items {
-		page.Items = append(page.Items, row.Token)
-	}
-	return page, nil
+	page := api.NewPage(in.PageInput, rows, func(last row) string { return strconv.FormatInt(last.seq, 10) })
+	return api.MapPage(page, func(r row) api.Token { return r.Token }), nil
 }
 
 // Revoke ends a token for good. Revoking it again changes nothing.

@@ -38,7 +38,7 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			if badQuery != nil {
 				return nil, api.ErrInvalid.With("the query string is malformed: %v", badQuery)
 			}
-			return readBody(w, r, limit)
+			return ReadBody(w, r, limit)
 		},
 	}
 	w.Header().Set("X-Request-Id", call.RequestID)
@@ -61,8 +61,8 @@ func markReplay(w http.ResponseWriter, output pipeline.Output) {
 	}
 }
 
-// readBody reads at most one byte more than limit.
-func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+// ReadBody reads at most one byte more than limit.
+func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	switch {
 	case r.ContentLength == 0:
 		return nil, nil

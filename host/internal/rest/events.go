@@ -16,9 +16,6 @@ const (
 	openDelay = 250 * time.Millisecond
 	// keepAlive stops proxies from closing a quiet stream.
 	keepAlive = 15 * time.Second
-	// stallTimeout is how long a reader may leave an event unread. Until then
-	// it holds up its own handler and nothing else.
-	stallTimeout = 30 * time.Second
 )
 
 // eventWriter sends server-sent events.
@@ -88,12 +85,8 @@ func (e *eventWriter) send(format string, args ...any) error {
 		e.w.Header().Set("Content-Type", "text/event-stream")
 		e.w.Header().Set("X-Accel-Buffering", "no")
 	}
-	control := http.NewResponseController(e.w)
-	if err := control.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
-		return err
-	}
 	if _, err := fmt.Fprintf(e.w, format, args...); err != nil {
 		return err
 	}
-	return control.Flush()
+	return http.NewResponseController(e.w).Flush()
 }

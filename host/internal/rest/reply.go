@@ -3,13 +3,9 @@ package rest
 import (
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/hookcell/hookcell/host/api"
 )
-
-// replyTimeout is how long a reader may take over one reply.
-const replyTimeout = 10 * time.Minute
 
 // WriteError answers with problem details.
 func WriteError(w http.ResponseWriter, problem *api.Error) {
@@ -39,7 +35,6 @@ func write(w http.ResponseWriter, status int, contentType string, body []byte) {
 	if len(body) == 0 {
 		body = []byte("null")
 	}
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(replyTimeout))
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
 	w.WriteHeader(status)

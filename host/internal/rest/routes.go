@@ -65,7 +65,7 @@ func Serve(p *pipeline.Pipeline, basePath string, plan []Route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		router.ServeHTTP(w, r)
+		router.ServeHTTP(impatient{w}, r)
 	})
 }
 
