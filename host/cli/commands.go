@@ -52,9 +52,12 @@ func (a *app) commands() *cobra.Command {
 		group(root, strings.Fields(command.parent)).AddCommand(command.build(a))
 	}
 	for _, op := range a.contracts {
+		if op.Published {
+			continue
+		}
 		words := strings.Split(op.Name, ".")
 		parent, name := group(root, words[:len(words)-1]), words[len(words)-1]
-		if !op.Published && child(parent, name) == nil {
+		if child(parent, name) == nil {
 			parent.AddCommand(a.project(op, name))
 		}
 	}

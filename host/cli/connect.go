@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/node"
 	"github.com/hookcell/hookcell/host/internal/text"
 )
 
@@ -30,15 +31,15 @@ func (a *app) client() (*api.Client, error) {
 }
 
 func (a *app) fillFromDataFolder(client *api.Client) error {
-	folder, configuredURL, err := a.localServer()
+	config, err := a.loadConfig(nil)
 	if err != nil {
 		return err
 	}
-	localURL, err := readLine(filepath.Join(folder, "admin-url"))
+	localURL, err := readLine(filepath.Join(config.Data, node.AdminURLFile))
 	if err != nil && client.URL == "" {
 		return err
 	}
-	localURL = cmp.Or(localURL, configuredURL)
+	localURL = cmp.Or(localURL, node.LocalURL(config.Admin.Listen)+config.Admin.BasePath)
 	client.URL = cmp.Or(client.URL, localURL)
 	if client.Token != "" {
 		return nil
@@ -47,17 +48,12 @@ func (a *app) fillFromDataFolder(client *api.Client) error {
 	if client.URL != localURL && !onLoopback(client.URL) {
 		return api.ErrUnauthenticated.With("HOOKCELL_URL is set and HOOKCELL_TOKEN is not").Suggest("Set HOOKCELL_TOKEN to a token of that server.")
 	}
-	tokenFile := filepath.Join(folder, "admin-token")
+	tokenFile := filepath.Join(config.Data, node.TokenFile)
 	if client.Token, err = readLine(tokenFile); err == nil && client.Token == "" {
 		return api.ErrUnauthenticated.With("no token: HOOKCELL_TOKEN is not set, and there is none in %s", tokenFile).
 			Suggest("Start the server with hookcell serve, name its folder with --data, or set HOOKCELL_TOKEN.")
 	}
 	return err
-}
-
-// localServer returns the data folder, and the URL that the configuration gives the admin listener.
-func (a *app) localServer() (folder, address string, err error) {
-	return cmp.Or(a.data, "data"), "http://127.0.0.1:3080", nil
 }
 
 // readLine returns "" for a file that does not exist.

@@ -84,12 +84,8 @@ func TestReadinessHidesItsCause(t *testing.T) {
 	assert.NotContains(t, hidden.Body, "db.internal")
 }
 
-func feed(name string) api.Stream[apitest.TicksInput, apitest.Tick] {
-	return api.NewStream[apitest.TicksInput, apitest.Tick](api.Contract{Name: name, Method: http.MethodGet})
-}
-
 func TestClientResumesAFeed(t *testing.T) {
-	flaky := feed("flaky")
+	flaky := api.NewStream[apitest.TicksInput, apitest.Tick](api.Contract{Name: "flaky", Method: http.MethodGet})
 	server := apitest.Start(t, func(o *admin.Options) {
 		o.Pipeline.Add(operation.ImplementStream(flaky, func(_ context.Context, in apitest.TicksInput, emit func(apitest.Tick) error) error {
 			if in.After == "1" {
@@ -114,7 +110,8 @@ func TestStalledReaderHoldsUpOnlyItself(t *testing.T) {
 	server := apitest.Start(t, func(o *admin.Options) {
 		o.Pipeline.Add(operation.ImplementStream(flood, func(_ context.Context, _ api.None, emit func(chunk) error) (err error) {
 			defer close(ended)
-			for data := chunk{[]byte(strings.Repeat("1", 1<<20))}; err == nil && sent.Add(1) < 200; {
+			data := chunk{[]byte(strings.Repeat("1", 1<<20))}
+			for err == nil && sent.Add(1) < 200 {
 				err = emit(data)
 			}
 			return err

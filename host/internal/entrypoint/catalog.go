@@ -25,13 +25,8 @@ func scanEntrypoint(row store.Row) (e api.Entrypoint, err error) {
 
 func (s *Service) publish(ctx context.Context, in api.EntrypointPublishInput) (api.Entrypoint, error) {
 	rule := cmp.Or(in.Rule, in.Key)
-	switch kind, running := s.Runtime.Kind(rule); {
-	case !running:
-		return api.Entrypoint{}, api.ErrNotFound.With("no enabled rule has the id %.80q", rule).
-			Suggest("Add one with: hookcell rules add ID FILE --kind %s", api.KindEntrypoint)
-	case kind != api.KindEntrypoint:
-		return api.Entrypoint{}, api.ErrConflict.With("rule %q is of the kind %s, not %s", rule, kind, api.KindEntrypoint).
-			Suggest("Publish a rule that was written for callers, and added with --kind %s.", api.KindEntrypoint)
+	if err := s.checkRule(ctx, rule); err != nil {
+		return api.Entrypoint{}, err
 	}
 	if _, err := compileSchema(in.InputSchema); err != nil {
 		return api.Entrypoint{}, api.ErrInvalid.With("inputSchema: %v", err)
@@ -47,6 +42,23 @@ func (s *Service) publish(ctx context.Context, in api.EntrypointPublishInput) (a
 	}
 	published, err := s.find(ctx, in.Key)
 	return s.withURL(published), err
+}
+
+// checkRule keeps a rule that trusts its provider's payloads from being fed a caller's.
+func (s *Service) checkRule(ctx context.Context, id string) error {
+	otherKind := s.Runtime.OtherKind(id, api.KindEntrypoint)
+	if !s.Runtime.CompiledIn(id) {
+		rule, err := s.Rules.Get(ctx, api.RuleRef{ID: id})
+		if err != nil {
+			return err
+		}
+		otherKind = rule.Kind != api.KindEntrypoint
+	}
+	if otherKind {
+		return api.ErrConflict.With("rule %q is not of the kind %s", id, api.KindEntrypoint).
+			Suggest("Publish a rule that was written for callers, and added with --kind %s.", api.KindEntrypoint)
+	}
+	return nil
 }
 
 func (s *Service) remove(ctx context.Context, in api.EntrypointRef) (api.None, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/hookcell/hookcell/host/internal/dispatch"
 	"github.com/hookcell/hookcell/host/internal/operation"
 	"github.com/hookcell/hookcell/host/internal/pipeline"
+	"github.com/hookcell/hookcell/host/internal/rules"
 	"github.com/hookcell/hookcell/host/internal/session"
 	"github.com/hookcell/hookcell/host/internal/store"
 )
@@ -32,6 +33,7 @@ type Options struct {
 	Config   Config
 	DB       *store.DB
 	Runtime  *dispatch.Runtime
+	Rules    *rules.Service
 	Sessions *session.Service
 	// Pipeline is given the service's operations before Run starts.
 	Pipeline *pipeline.Pipeline
