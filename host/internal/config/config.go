@@ -15,6 +15,7 @@ import (
 	"github.com/hookcell/hookcell/host/internal/admin"
 	"github.com/hookcell/hookcell/host/internal/agent"
 	"github.com/hookcell/hookcell/host/internal/answer"
+	"github.com/hookcell/hookcell/host/internal/capability"
 	"github.com/hookcell/hookcell/host/internal/certificate"
 	"github.com/hookcell/hookcell/host/internal/checkout"
 	"github.com/hookcell/hookcell/host/internal/reply"
@@ -49,6 +50,7 @@ type Config struct {
 	Repositories []checkout.Repository   `koanf:"repositories"`
 	Accounts     []account.Config        `koanf:"accounts"`
 	Destinations []reply.Destination     `koanf:"destinations"`
+	Capabilities capability.Config       `koanf:"capabilities"`
 	Limits       Limits                  `koanf:"limits"`
 	Retention    retention.Config        `koanf:"retention"`
 }
@@ -114,6 +116,7 @@ func defaults() Config {
 		Entrypoints:  Entrypoints{Listener: rest.Listener{Listen: "127.0.0.1:3082"}},
 		Journal:      Journal{Enabled: true},
 		AgentPresets: agent.DefaultPresets(),
+		Capabilities: capability.DefaultConfig(),
 		Retention:    retention.DefaultConfig(),
 		Limits: Limits{
 			Rule:     RuleLimits{Limits: sandbox.DefaultLimits(), NullCache: 512 * units.KiB},
@@ -184,6 +187,9 @@ func (c Config) PrivatePaths() []string {
 	}
 	for _, destination := range c.Destinations {
 		paths = append(paths, destination.SecretFile)
+	}
+	for _, credential := range c.Capabilities.HTTP.Credentials {
+		paths = append(paths, credential.SecretFile)
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }

@@ -58,6 +58,7 @@ func (c Config) validate() error {
 		sources.Validate(c.Sources),
 		account.Validate(c.Accounts, c.Sources, c.Repositories),
 		reply.ValidateDestinations(c.Destinations, c.Accounts),
+		under("capabilities", c.Capabilities.Validate()),
 		under("limits.rule", c.Limits.Rule.Validate()),
 		under("limits.sessions", c.Limits.Sessions.Validate()),
 		under("limits.threads", c.Limits.Threads.Validate()),

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hookcell/hookcell/host/internal/account"
 	"github.com/hookcell/hookcell/host/internal/agent"
+	"github.com/hookcell/hookcell/host/internal/capability"
 	"github.com/hookcell/hookcell/host/internal/cluster"
 	"github.com/hookcell/hookcell/host/internal/config"
 	"github.com/hookcell/hookcell/host/internal/dispatch"
@@ -47,16 +48,17 @@ type Node struct {
 	log          hclog.Logger
 	secrets      *redact.Secrets
 
-	db       *store.DB
-	member   *cluster.Node
-	pipeline *pipeline.Pipeline
-	accounts *account.Set
-	runner   *agent.Runner
-	sessions *session.Service
-	replies  *reply.Service
-	journal  *journal.Journal
-	rules    *rules.Service
-	ingress  *ingress.Ingress
+	db           *store.DB
+	member       *cluster.Node
+	pipeline     *pipeline.Pipeline
+	accounts     *account.Set
+	runner       *agent.Runner
+	sessions     *session.Service
+	replies      *reply.Service
+	capabilities *capability.Service
+	journal      *journal.Journal
+	rules        *rules.Service
+	ingress      *ingress.Ingress
 	// adminRoutes are served beside the operations.
 	adminRoutes []rest.Route
 
