@@ -35,7 +35,8 @@ func newSite(t *testing.T) *site {
 	s.write("data/hookcell.db", "private")
 	s.write("workspaces/api/code", "code")
 	s.Runner = NewRunner(Options{
-		Homes: s.path("data/agents"), Private: []string{s.path("data"), s.path("hookcell.yaml")}, Secrets: new(redact.Secrets),
+		Homes: s.path("data/agents"), Private: []string{s.path("data"), s.path("hookcell.yaml")},
+		Workspaces: s.path("data/workspaces"), Secrets: new(redact.Secrets),
 	})
 	s.job = Job{SessionID: "one", Permission: abi.PermissionReadOnly, Workspace: s.path("workspaces/api"), Prompt: "the prompt"}
 	return s

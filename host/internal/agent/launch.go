@@ -37,7 +37,7 @@ func (r *Runner) prepare(job Job, log *recorder) (*launch, error) {
 		return nil, err
 	}
 	boundary := confine.NewBoundary(r.private)
-	if err := checkWorkspace(boundary, job); err != nil {
+	if err := r.checkWorkspace(boundary, job); err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}
 
@@ -61,7 +61,7 @@ func (r *Runner) prepare(job Job, log *recorder) (*launch, error) {
 }
 
 // checkWorkspace repeats at the start what was true when the session was made.
-func checkWorkspace(boundary confine.Boundary, job Job) error {
+func (r *Runner) checkWorkspace(boundary confine.Boundary, job Job) error {
 	if info, err := os.Stat(job.Workspace); err != nil {
 		return err
 	} else if !info.IsDir() {
@@ -70,9 +70,9 @@ func checkWorkspace(boundary confine.Boundary, job Job) error {
 	if now := confine.RealPath(job.Workspace); now != job.Workspace {
 		return fmt.Errorf("%s now leads to %s", job.Workspace, now)
 	}
-	// A session's own checkout is the one thing in the data folder that it may use.
-	if filepath.Base(job.Workspace) == job.SessionID {
-		return nil
+	// Of the data folder, a session may use its own checkout and the default root.
+	if filepath.Base(job.Workspace) == job.SessionID || r.workspaces != "" && confine.Within(job.Workspace, confine.RealPath(r.workspaces)) {
+		return boundary.CheckContent(job.Workspace)
 	}
 	return boundary.Check(job.Workspace)
 }

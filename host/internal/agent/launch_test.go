@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -63,6 +64,13 @@ func TestACheckoutIsItsSessionsAlone(t *testing.T) {
 	s.job.SessionID = "two"
 	_, err := s.shell(`true`)
 	require.ErrorContains(t, err, "is inside "+s.path("data"))
+}
+
+func TestTheDefaultRootOpensNothingElseOfTheDataFolder(t *testing.T) {
+	s := newSite(t)
+	s.job.Workspace = filepath.Dir(s.write("data/workspaces/api/code", "code"))
+	require.True(t, s.can(`cat code`))
+	require.False(t, s.can(`cat ../../hookcell.db`))
 }
 
 func TestUnsafeWorkspacesAreRefused(t *testing.T) {

@@ -21,6 +21,8 @@ type Options struct {
 	// Private lists what no agent may read: the data folder, the config file
 	// and every secret file.
 	Private []string
+	// Workspaces is the one folder inside a private one that may hold workspaces.
+	Workspaces string
 	// Secrets are removed from events, results and errors. The runner adds the
 	// values that it passes to agents. Nil starts an empty set.
 	Secrets *redact.Secrets
@@ -28,9 +30,9 @@ type Options struct {
 
 // Runner runs jobs. It is safe for concurrent use on different sessions.
 type Runner struct {
-	homes   string
-	private []string
-	secrets *redact.Secrets
+	homes, workspaces string
+	private           []string
+	secrets           *redact.Secrets
 }
 
 // NewRunner returns a runner. It writes no file until a job runs.
@@ -39,9 +41,10 @@ func NewRunner(options Options) *Runner {
 		options.Secrets = new(redact.Secrets)
 	}
 	return &Runner{
-		homes:   confine.RealPath(options.Homes),
-		private: append([]string{options.Homes}, options.Private...),
-		secrets: options.Secrets,
+		homes:      confine.RealPath(options.Homes),
+		workspaces: options.Workspaces,
+		private:    append([]string{options.Homes}, options.Private...),
+		secrets:    options.Secrets,
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hookcell/hookcell/host/internal/confine"
 )
 
 // pipelines are the paths that tell a CI system what to run with the
@@ -18,7 +20,7 @@ var pipelines = []string{
 // isPipeline also matches a file or link that would take the place of a parent.
 func isPipeline(name string) bool {
 	name = strings.ToLower(name)
-	return slices.ContainsFunc(pipelines, func(pipeline string) bool { return within(name, pipeline) || within(pipeline, name) })
+	return slices.ContainsFunc(pipelines, func(pipeline string) bool { return confine.Within(name, pipeline) || confine.Within(pipeline, name) })
 }
 
 // checkForeignPipelines keeps a fork's workflow changes from riding along onto

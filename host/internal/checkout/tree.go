@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hookcell/hookcell/host/internal/confine"
 )
 
 const (
@@ -94,7 +96,7 @@ func readLayout(ctx context.Context, g git, o origin) (layout, error) {
 func trustedPaths(ctx context.Context, g git, base tree) (func(string) bool, error) {
 	var targets []string
 	trusted := func(name string) bool {
-		return agentConfig.MatchString(name) || slices.ContainsFunc(targets, func(target string) bool { return within(name, target) })
+		return agentConfig.MatchString(name) || slices.ContainsFunc(targets, func(target string) bool { return confine.Within(name, target) })
 	}
 	links := maps.Clone(base)
 	maps.DeleteFunc(links, func(_ string, file entry) bool { return file.mode != modeLink })
@@ -130,11 +132,6 @@ func (t tree) differences(other tree) []string {
 	}
 	slices.Sort(names)
 	return names
-}
-
-func within(name, folder string) bool {
-	rest, found := strings.CutPrefix(name, folder)
-	return found && (rest == "" || rest[0] == '/')
 }
 
 func splitNUL(list string) []string {

@@ -41,15 +41,23 @@ func NewBoundary(private []string) Boundary {
 	return b
 }
 
-// Check refuses a real path that holds something closed or lies in something private.
-func (b Boundary) Check(path string) error {
+// CheckContent refuses a real path that holds something closed.
+func (b Boundary) CheckContent(path string) error {
 	for _, closed := range slices.Concat(b.private, b.hidden) {
-		if within(closed, path) && !slices.Contains(localConfiguration, closed) {
+		if Within(closed, path) && !slices.Contains(localConfiguration, closed) {
 			return fmt.Errorf("%s would expose %s, which agents must not read", path, closed)
 		}
 	}
+	return nil
+}
+
+// Check also refuses a real path that lies in something private.
+func (b Boundary) Check(path string) error {
+	if err := b.CheckContent(path); err != nil {
+		return err
+	}
 	for _, private := range b.private {
-		if within(path, private) {
+		if Within(path, private) {
 			return fmt.Errorf("%s is inside %s, which agents must not read", path, private)
 		}
 	}
@@ -69,7 +77,7 @@ func (b Boundary) Around(paths ...string) []string {
 }
 
 func (b Boundary) appendAround(allowed []string, path string) []string {
-	holds := func(closed string) bool { return within(closed, path) }
+	holds := func(closed string) bool { return Within(closed, path) }
 	switch {
 	case withinAny(path, b.private) || slices.Contains(b.hidden, path):
 		return allowed
@@ -99,10 +107,12 @@ func RealPath(path string) string {
 	return path
 }
 
-func within(path, folder string) bool {
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+// Within reports whether a clean path is the folder or lies in it.
+func Within(path, folder string) bool {
+	rest, found := strings.CutPrefix(path, folder)
+	return found && (rest == "" || rest[0] == '/' || folder == "/")
 }
 
 func withinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
+	return slices.ContainsFunc(folders, func(folder string) bool { return Within(path, folder) })
 }
