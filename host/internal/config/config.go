@@ -18,8 +18,8 @@ import (
 	"github.com/hookcell/hookcell/host/internal/capability"
 	"github.com/hookcell/hookcell/host/internal/certificate"
 	"github.com/hookcell/hookcell/host/internal/checkout"
+	"github.com/hookcell/hookcell/host/internal/entrypoint"
 	"github.com/hookcell/hookcell/host/internal/reply"
-	"github.com/hookcell/hookcell/host/internal/rest"
 	"github.com/hookcell/hookcell/host/internal/retention"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/session"
@@ -78,8 +78,8 @@ type Admin struct {
 
 // Entrypoints is the section entrypoints.
 type Entrypoints struct {
-	rest.Listener `koanf:",squash"`
-	TLS           certificate.Files `koanf:"tls"`
+	entrypoint.Config `koanf:",squash"`
+	TLS               certificate.Files `koanf:"tls"`
 }
 
 // Journal is the section journal.
@@ -113,7 +113,7 @@ func defaults() Config {
 		Log:          Log{Level: "info", Format: "text"},
 		Ingress:      Ingress{Listen: "127.0.0.1:3081"},
 		Admin:        Admin{Config: admin.DefaultConfig()},
-		Entrypoints:  Entrypoints{Listener: rest.Listener{Listen: "127.0.0.1:3082"}},
+		Entrypoints:  Entrypoints{Config: entrypoint.DefaultConfig()},
 		Journal:      Journal{Enabled: true},
 		AgentPresets: agent.DefaultPresets(),
 		Capabilities: capability.DefaultConfig(),

@@ -50,7 +50,7 @@ func (c Config) validate() error {
 	return cmp.Or(
 		rest.Listener{Listen: c.Ingress.Listen}.Check("ingress"),
 		c.Admin.Validate(),
-		c.Entrypoints.Check("entrypoints"),
+		c.Entrypoints.Validate(),
 		under("ingress.tls", c.Ingress.TLS.Validate()),
 		under("admin.tls", c.Admin.TLS.Validate()),
 		under("entrypoints.tls", c.Entrypoints.TLS.Validate()),

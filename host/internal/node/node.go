@@ -18,6 +18,7 @@ import (
 	"github.com/hookcell/hookcell/host/internal/cluster"
 	"github.com/hookcell/hookcell/host/internal/config"
 	"github.com/hookcell/hookcell/host/internal/dispatch"
+	"github.com/hookcell/hookcell/host/internal/entrypoint"
 	"github.com/hookcell/hookcell/host/internal/ingress"
 	"github.com/hookcell/hookcell/host/internal/journal"
 	"github.com/hookcell/hookcell/host/internal/pipeline"
@@ -59,6 +60,7 @@ type Node struct {
 	journal      *journal.Journal
 	rules        *rules.Service
 	ingress      *ingress.Ingress
+	entrypoints  *entrypoint.Service
 	// adminRoutes are served beside the operations.
 	adminRoutes []rest.Route
 

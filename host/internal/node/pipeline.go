@@ -56,8 +56,10 @@ func adminToken(file string) (string, error) {
 }
 
 // AdminHandler serves the API, MCP, the console, metrics and health.
-func (n *Node) AdminHandler() http.Handler {
-	return admin.Handler(admin.Options{Pipeline: n.pipeline, BasePath: n.config.Admin.BasePath, Ready: n.ready, Routes: n.adminRoutes})
+func (n *Node) AdminHandler() http.Handler { return admin.Handler(n.adminOptions()) }
+
+func (n *Node) adminOptions() admin.Options {
+	return admin.Options{Pipeline: n.pipeline, BasePath: n.config.Admin.BasePath, Ready: n.ready, Routes: n.adminRoutes}
 }
 
 // ready holds while the node could acknowledge a delivery.
