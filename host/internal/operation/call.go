@@ -4,6 +4,8 @@ import "context"
 
 // Call is what the pipeline and a handler tell each other beyond input and output.
 type Call struct {
+	// Credential is the digest of the token that the call was made with.
+	Credential [32]byte
 	// Repeat is the same for calls with one idempotency key, token and input,
 	// and empty without a key.
 	Repeat string

@@ -82,7 +82,7 @@ func (p *Pipeline) Execute(ctx context.Context, call Call) (Output, *api.Error) 
 	if err != nil {
 		return Output{}, p.Declare(ctx, err, nil, call.RequestID)
 	}
-	e := &execution{Pipeline: p, Call: call, op: op, shared: operation.Call{Draining: p.draining.Done()}}
+	e := &execution{Pipeline: p, Call: call, op: op, shared: operation.Call{Credential: call.Credential, Draining: p.draining.Done()}}
 	ctx = operation.WithCall(operation.WithCaller(ctx, caller), &e.shared)
 	problem := p.Declare(ctx, e.execute(ctx), op.Contract, call.RequestID)
 	e.record(ctx, problem)
