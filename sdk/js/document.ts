@@ -24,6 +24,7 @@ export function parse(pointer: string): any {
 
 /** Fetches a value, leaving an object's members for later. Undefined if absent. */
 function read(pointer: string): unknown {
+  if (pointer === "/result") return undefined; // A capability's result is no part of the delivery.
   switch (peek(pointer)) {
     case undefined:
       return undefined;
