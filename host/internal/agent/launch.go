@@ -36,7 +36,7 @@ func (r *Runner) prepare(job Job, log *recorder) (*launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	boundary := confine.NewBoundary(r.private)
+	boundary := r.boundary()
 	if err := r.checkWorkspace(boundary, job); err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}

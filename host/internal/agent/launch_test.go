@@ -79,7 +79,7 @@ func TestUnsafeWorkspacesAreRefused(t *testing.T) {
 	t.Setenv("HOME", s.path("workspaces/home"))
 	require.NoError(t, os.Symlink(s.path("data"), s.path("workspaces/swapped")))
 	require.NoError(t, os.Symlink(s.write("workspaces/api/secret", "private"), s.path("secret-file")))
-	s.private = append(s.private, s.path("secret-file"))
+	s.Hide(s.path("secret-file"))
 	for workspace, want := range map[string]string{
 		".":                  "would expose " + s.path("data"),
 		"workspaces/api":     "would expose " + s.path("workspaces/api/secret"),
@@ -98,7 +98,7 @@ func TestTheInstallationAndTheListedPathsAreReadable(t *testing.T) {
 	s.write("lib/helper", "echo helper")
 	s.write("lib/token", "private")
 	s.write("runbooks/disk", "runbook")
-	s.private = append(s.private, s.path("lib/token"))
+	s.Hide(s.path("lib/token"))
 	script := s.write("bin/agent", fmt.Sprintf("#!/usr/bin/env sh\ncd %s\n. lib/helper\ncat lib/token hookcell.yaml runbooks/disk\ntrue", s.root))
 
 	for _, command := range [][]string{{script}, {"sh", script}} {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"github.com/hookcell/hookcell/abi"
 	"github.com/hookcell/hookcell/host/internal/confine"
@@ -31,8 +33,10 @@ type Options struct {
 // Runner runs jobs. It is safe for concurrent use on different sessions.
 type Runner struct {
 	homes, workspaces string
-	private           []string
 	secrets           *redact.Secrets
+
+	mu      sync.Mutex
+	private []string
 }
 
 // NewRunner returns a runner. It writes no file until a job runs.
@@ -46,6 +50,24 @@ func NewRunner(options Options) *Runner {
 		private:    append([]string{options.Homes}, options.Private...),
 		secrets:    options.Secrets,
 	}
+}
+
+// Hide adds to [Options.Private] for the jobs that start from now on.
+func (r *Runner) Hide(paths ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, path := range paths {
+		if !slices.Contains(r.private, path) {
+			r.private = append(r.private, path)
+		}
+	}
+}
+
+func (r *Runner) boundary() confine.Boundary {
+	r.mu.Lock()
+	private := r.private
+	r.mu.Unlock()
+	return confine.NewBoundary(private)
 }
 
 // Run runs an exec or acp job and returns once its last process is gone. It
