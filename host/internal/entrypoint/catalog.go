@@ -46,15 +46,15 @@ func (s *Service) publish(ctx context.Context, in api.EntrypointPublishInput) (a
 
 // checkRule keeps a rule that trusts its provider's payloads from being fed a caller's.
 func (s *Service) checkRule(ctx context.Context, id string) error {
-	otherKind := s.Runtime.OtherKind(id, api.KindEntrypoint)
+	kind, _ := s.Runtime.Kind(id)
 	if !s.Runtime.CompiledIn(id) {
 		rule, err := s.Rules.Get(ctx, api.RuleRef{ID: id})
 		if err != nil {
 			return err
 		}
-		otherKind = rule.Kind != api.KindEntrypoint
+		kind = rule.Kind
 	}
-	if otherKind {
+	if kind != api.KindEntrypoint {
 		return api.ErrConflict.With("rule %q is not of the kind %s", id, api.KindEntrypoint).
 			Suggest("Publish a rule that was written for callers, and added with --kind %s.", api.KindEntrypoint)
 	}

@@ -53,6 +53,8 @@ func (s *Service) URL() string {
 		return ""
 	case s.Config.PublicURL != "":
 		return s.Config.PublicURL
+	case s.TLS.Enabled():
+		return "https://" + s.listener.socket.Addr().String() + s.Config.BasePath
 	}
 	return "http://" + s.listener.socket.Addr().String() + s.Config.BasePath
 }
@@ -89,7 +91,7 @@ func (s *Service) open() error {
 	if l.socket != nil || l.stopped {
 		return nil
 	}
-	socket, err := net.Listen("tcp", s.Config.Listen)
+	socket, err := s.TLS.Listen(s.Config.Listen, s.Logger)
 	if err != nil {
 		return fmt.Errorf("open the listener for entrypoints: %w", err)
 	}

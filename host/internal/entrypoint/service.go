@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/certificate"
 	"github.com/hookcell/hookcell/host/internal/dispatch"
 	"github.com/hookcell/hookcell/host/internal/operation"
 	"github.com/hookcell/hookcell/host/internal/pipeline"
@@ -31,6 +32,7 @@ const (
 // Options is what a [Service] works with.
 type Options struct {
 	Config   Config
+	TLS      certificate.Files
 	DB       *store.DB
 	Runtime  *dispatch.Runtime
 	Rules    *rules.Service

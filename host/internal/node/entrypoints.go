@@ -8,7 +8,8 @@ import (
 
 func (n *Node) openEntrypoints(context.Context) error {
 	n.entrypoints = entrypoint.New(entrypoint.Options{
-		Config: n.config.Entrypoints, DB: n.db, Runtime: n.Runtime, Rules: n.rules, Sessions: n.sessions, Pipeline: n.pipeline, Logger: n.log,
+		Config: n.config.Entrypoints.Config, TLS: n.config.Entrypoints.TLS, DB: n.db,
+		Runtime: n.Runtime, Rules: n.rules, Sessions: n.sessions, Pipeline: n.pipeline, Logger: n.log,
 	})
 	n.pipeline.Add(n.entrypoints.Operations()...)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
@@ -56,6 +57,10 @@ func TestEveryRouteRefusesABadToken(t *testing.T) {
 			if route.Contract != nil {
 				implemented = append(implemented, route.Contract)
 			}
+			if strings.HasPrefix(route.Path, "/console") { // It takes a cookie, and has its own tests.
+				assert.NotEqual(t, 200, status(""), "%s %s", route.Method, route.Path)
+				continue
+			}
 			if route.Public {
 				assert.Contains(t, openToAll, route.Path)
 				continue
@@ -65,7 +70,7 @@ func TestEveryRouteRefusesABadToken(t *testing.T) {
 			}
 			if route.Scope == "" {
 				// These only show a caller its own rights, or check each call they carry.
-				assert.Contains(t, []string{"/v1/whoami", "/mcp"}, route.Path)
+				assert.Contains(t, []string{"/v1/whoami", "/v1/console/links", "/mcp"}, route.Path)
 				continue
 			}
 			if lacking[route.Scope] == "" {
