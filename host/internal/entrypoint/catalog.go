@@ -44,21 +44,18 @@ func (s *Service) publish(ctx context.Context, in api.EntrypointPublishInput) (a
 	return s.withURL(published), err
 }
 
-// checkRule keeps a rule that trusts its provider's payloads from being fed a caller's.
+// checkRule refuses early what every call would: a rule that trusts a
+// provider's payloads is never given a caller's.
 func (s *Service) checkRule(ctx context.Context, id string) error {
-	kind, _ := s.Runtime.Kind(id)
-	if !s.Runtime.CompiledIn(id) {
-		rule, err := s.Rules.Get(ctx, api.RuleRef{ID: id})
-		if err != nil {
-			return err
-		}
-		kind = rule.Kind
+	if s.Runtime.CompiledIn(id) {
+		return nil
 	}
-	if kind != api.KindEntrypoint {
+	rule, err := s.Rules.Get(ctx, api.RuleRef{ID: id})
+	if err == nil && rule.Kind != api.KindEntrypoint {
 		return api.ErrConflict.With("rule %q is not of the kind %s", id, api.KindEntrypoint).
 			Suggest("Publish a rule that was written for callers, and added with --kind %s.", api.KindEntrypoint)
 	}
-	return nil
+	return err
 }
 
 func (s *Service) remove(ctx context.Context, in api.EntrypointRef) (api.None, error) {
