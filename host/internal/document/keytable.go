@@ -31,12 +31,23 @@ func (t *keyTable) put(data []byte, offset uint32) {
 	}
 	*slot = offset
 	if t.used > len(t.slots)*3/4 {
-		full := t.slots
-		*t = keyTable{slots: make([]uint32, 2*len(full))}
-		for _, offset := range full {
-			if offset != 0 {
-				t.put(data, offset)
-			}
+		t.grow(data)
+	}
+}
+
+func (t *keyTable) grow(data []byte) {
+	full := t.slots
+	t.slots = make([]uint32, 2*len(full))
+	mask := uint64(len(t.slots) - 1)
+	for _, offset := range full {
+		if offset == 0 {
+			continue
 		}
+		// The keys are known to differ, so none need be compared.
+		i := maphash.Bytes(keySeed, keyAt(data, int(offset)))
+		for t.slots[i&mask] != 0 {
+			i++
+		}
+		t.slots[i&mask] = offset
 	}
 }

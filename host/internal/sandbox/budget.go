@@ -2,22 +2,24 @@ package sandbox
 
 import (
 	"context"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 )
 
-// maxSmallShare is the most memory that a call can have and still count as small.
-const maxSmallShare = 32 << 20
-
-// memoryBudget bounds the memory of all running calls, without ever failing one
+// memoryBudget bounds the memory of all instances, without ever failing one
 // call for the appetite of another.
 //
 // A small call takes what it uses from a quarter of the total. One that outgrows
-// that waits until it can reserve its whole limit from the rest, and then never
-// waits again. So calls cannot deadlock, and greedy ones leave the quarter free.
+// its share waits until it can reserve its whole limit from a half, and then
+// never waits again. So calls cannot deadlock, and greedy ones leave room for
+// the small. The last quarter is for idle instances.
 type memoryBudget struct {
 	small, large *semaphore.Weighted
-	smallShare   int64
+	// smallShare is the most that a small call can have.
+	smallShare int64
+	idle       atomic.Int64
+	maxIdle    int64
 }
 
 // memoryShare is what one call holds.
@@ -26,16 +28,15 @@ type memoryShare struct {
 	large bool
 }
 
-func newMemoryBudget(limits Limits) memoryBudget {
-	quarter := int64(limits.TotalMemory / 4)
-	return memoryBudget{
-		small:      semaphore.NewWeighted(quarter),
-		large:      semaphore.NewWeighted(int64(limits.TotalMemory) - quarter),
-		smallShare: min(maxSmallShare, quarter/8),
+func newMemoryBudget(limits Limits) *memoryBudget {
+	total := int64(limits.TotalMemory)
+	return &memoryBudget{
+		small: semaphore.NewWeighted(total / 4), large: semaphore.NewWeighted(total / 2),
+		smallShare: total / 64, maxIdle: total / 4,
 	}
 }
 
-func (b memoryBudget) acquire(ctx context.Context, share *memoryShare, size, limit int64) error {
+func (b *memoryBudget) acquire(ctx context.Context, share *memoryShare, size, limit int64) error {
 	if size > b.smallShare {
 		return b.acquireLarge(ctx, share, limit)
 	}
@@ -49,7 +50,7 @@ func (b memoryBudget) acquire(ctx context.Context, share *memoryShare, size, lim
 }
 
 // tryGrow raises a share to size, if that needs no waiting.
-func (b memoryBudget) tryGrow(share *memoryShare, size int64) bool {
+func (b *memoryBudget) tryGrow(share *memoryShare, size int64) bool {
 	if share.large {
 		return true
 	}
@@ -61,7 +62,8 @@ func (b memoryBudget) tryGrow(share *memoryShare, size int64) bool {
 }
 
 // acquireLarge exchanges a small share for one of the call's whole limit.
-func (b memoryBudget) acquireLarge(ctx context.Context, share *memoryShare, limit int64) error {
+func (b *memoryBudget) acquireLarge(ctx context.Context, share *memoryShare, limit int64) error {
+	limit = max(limit, b.smallShare) // A tiny memory can have a large stack.
 	if err := b.large.Acquire(ctx, limit); err != nil {
 		return err
 	}
@@ -70,10 +72,18 @@ func (b memoryBudget) acquireLarge(ctx context.Context, share *memoryShare, limi
 	return nil
 }
 
-func (b memoryBudget) release(share memoryShare) {
+func (b *memoryBudget) release(share memoryShare) {
 	if share.large {
 		b.large.Release(share.bytes)
 	} else {
 		b.small.Release(share.bytes)
 	}
+}
+
+// chargeIdle changes what an instance is charged, and reports whether it may be
+// kept. The charge seldom changes, and stays while the instance runs.
+func (b *memoryBudget) chargeIdle(charged *int64, bytes int64) bool {
+	rise := bytes - *charged
+	*charged = bytes
+	return rise == 0 || b.idle.Add(rise) <= b.maxIdle || rise < 0
 }

@@ -59,7 +59,7 @@ func (c *call) begin(ctx context.Context, spec *Call) error {
 	if size > int64(c.Memory) {
 		return &Failure{Kind: KindMemory, Message: fmt.Sprintf("the rule starts with %s, and its limit is %s", units.Bytes(size), c.Memory)}
 	}
-	return e.memory.acquire(ctx, &c.share, size, int64(c.memoryLimit()))
+	return e.memory.acquire(ctx, &c.share, size+c.instance.program.overhead, int64(c.memoryLimit()))
 }
 
 func (c *call) invoke(f function) error {
@@ -94,17 +94,20 @@ func (c *call) memoryLimit() units.Bytes {
 
 // grow serves memory.grow, and reports whether the guest may have size bytes.
 func (c *call) grow(size int64) bool {
-	limit := int64(c.memoryLimit())
-	if size > limit {
+	if size > int64(c.memoryLimit()) {
 		c.deniedMemory = true
 		return false
 	}
-	if budget := c.instance.program.engine.memory; !budget.tryGrow(&c.share, size) {
-		c.wait(func() error { return budget.acquireLarge(c.ctx, &c.share, limit) })
+	if p := c.instance.program; !p.engine.memory.tryGrow(&c.share, size+p.overhead) {
+		c.wait(c.becomeLarge)
 	}
 	c.instance.memory.Grow(int(size))
 	c.instance.fuel.Set(0) // The ration depends on the size.
 	return true
+}
+
+func (c *call) becomeLarge() error {
+	return c.instance.program.engine.memory.acquireLarge(c.ctx, &c.share, int64(c.memoryLimit()))
 }
 
 // bytes returns a part of the guest's memory.

@@ -36,7 +36,7 @@ type Engine struct {
 	logger    hclog.Logger
 	cache     *codeCache
 	temporary bool
-	memory    memoryBudget
+	memory    *memoryBudget
 	// slowLane has a place for each long call that may run, and compilers one
 	// for each compilation.
 	slowLane, compilers chan struct{}

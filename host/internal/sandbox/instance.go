@@ -15,9 +15,6 @@ import (
 	"github.com/hookcell/hookcell/host/internal/wasm"
 )
 
-// maxIdleStackBytes is the largest call stack that an idle instance keeps.
-const maxIdleStackBytes = 512 << 10
-
 // instance runs one call at a time.
 type instance struct {
 	program       *program
@@ -28,6 +25,8 @@ type instance struct {
 	fuel, tainted api.MutableGlobal
 	// wazeroSize is the size that wazero believes the memory has.
 	wazeroSize int
+	// idleBytes is what the instance counts against the budget for idle ones.
+	idleBytes int64
 
 	call    call
 	context callContext
@@ -136,9 +135,16 @@ func (in *instance) run(ctx context.Context, spec *Call) (Result, error) {
 	return c.result()
 }
 
+// outgrown reports whether the instance has a large stack, or may have large
+// tables. It cannot give either back.
+func (in *instance) outgrown(f function) bool {
+	const smallStackBytes = 512 << 10
+	return in.tainted.Get() != 0 || f.stack.Len() > smallStackBytes
+}
+
 // reset reports whether the instance is back in the state of the snapshot.
 func (in *instance) reset() bool {
-	if in.tainted.Get() != 0 || in.entry.stack.Len() > maxIdleStackBytes {
+	if in.outgrown(in.entry) {
 		return false
 	}
 	if err := in.memory.Restore(); err != nil {
@@ -147,6 +153,11 @@ func (in *instance) reset() bool {
 	}
 	in.restoreOutsideMemory()
 	return true
+}
+
+func (in *instance) fitsIdleBudget() bool {
+	p := in.program
+	return p.engine.memory.chargeIdle(&in.idleBytes, p.overhead+int64(in.memory.Private()+in.entry.stack.Len()))
 }
 
 func (in *instance) restoreOutsideMemory() {
@@ -175,5 +186,6 @@ func (in *instance) Reallocate(size uint64) []byte {
 func (*instance) Free() {}
 
 func (in *instance) close() {
+	in.program.engine.memory.chargeIdle(&in.idleBytes, 0)
 	in.program.engine.warn("cannot close an instance", errors.Join(in.module.Close(context.Background()), in.memory.Close()))
 }

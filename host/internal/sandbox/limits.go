@@ -29,7 +29,7 @@ type Limits struct {
 	// Timeout and Memory bound one call, and a module's initialisation.
 	Timeout time.Duration `koanf:"timeout"`
 	Memory  units.Bytes   `koanf:"memory"`
-	// TotalMemory bounds all running calls together.
+	// TotalMemory bounds all instances together, running or idle.
 	TotalMemory units.Bytes `koanf:"totalMemory"`
 	ModuleSize  units.Bytes `koanf:"moduleSize"`
 	// CompileTime is processor time.
@@ -50,7 +50,7 @@ func DefaultLimits() Limits {
 }
 
 // MaxMemory is the most that one call can have, whatever its own limit says.
-func (l Limits) MaxMemory() units.Bytes { return min(l.TotalMemory-l.TotalMemory/4, 2*units.GiB) }
+func (l Limits) MaxMemory() units.Bytes { return min(l.TotalMemory/2, 2*units.GiB) }
 
 // Validate names the first key with a bad value.
 func (l Limits) Validate() error {
@@ -66,7 +66,7 @@ func (l Limits) Validate() error {
 		}
 	}
 	if l.Memory > l.MaxMemory() {
-		return fmt.Errorf("limits.rule.memory must be at most %s: three quarters of limits.rule.totalMemory, up to 2 GiB", l.MaxMemory())
+		return fmt.Errorf("limits.rule.memory must be at most %s: half of limits.rule.totalMemory, up to 2 GiB", l.MaxMemory())
 	}
 	return nil
 }

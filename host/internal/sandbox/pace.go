@@ -94,6 +94,9 @@ func (c *call) checkpoint() {
 	if c.running.stack.Len() > maxStackBytes {
 		c.stop(stackOverflow())
 	}
+	if !c.share.large && c.instance.outgrown(c.running) {
+		c.wait(c.becomeLarge)
+	}
 	if c.sliceStart.IsZero() {
 		c.sliceStart = time.Now()
 		return

@@ -62,7 +62,7 @@ func (p *pool) take() (in *instance, open bool) {
 func (p *program) putBack(in *instance) {
 	defer p.busy.Done()
 	share := in.call.share
-	if !in.reset() || !p.keep(in) {
+	if !in.reset() || !in.fitsIdleBudget() || !p.keep(in) {
 		in.close()
 	}
 	p.engine.memory.release(share)

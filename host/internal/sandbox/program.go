@@ -23,6 +23,8 @@ type program struct {
 	metered *wasm.Metered
 	names   map[uint32]string
 	bounds  wasm.Bounds
+	// overhead is about what an instance takes beside its memory and stack.
+	overhead int64
 	// entry is the export that a call runs.
 	entry string
 
@@ -45,6 +47,12 @@ type program struct {
 	pool
 }
 
+// What wazero allocates for an instance, and for each element of its tables.
+const (
+	instanceOverhead = 32 << 10
+	bytesPerElement  = 24
+)
+
 func loadProgram(ctx context.Context, e *Engine, binary []byte) (*program, error) {
 	m, err := parseRule(binary)
 	if err != nil {
@@ -57,6 +65,7 @@ func loadProgram(ctx context.Context, e *Engine, binary []byte) (*program, error
 	if _, isReactor := m.ExportedFunction(abi.ExportRun); !isReactor {
 		p.entry = abi.ExportStart
 	}
+	p.overhead = instanceOverhead + bytesPerElement*int64(m.TableElements)
 	rand.Read(p.seed[:])
 	if p.metered, err = m.Meter(); err != nil {
 		return nil, badModule("%v", err)
@@ -171,7 +180,7 @@ func (p *program) takeSnapshot(ctx context.Context) error {
 		return err
 	}
 	if p.image, err = in.memory.Capture(maxSnapshotBytes); errors.Is(err, linear.ErrImageTooLarge) {
-		return badModule("it fills more than %s of memory while it initialises", units.Bytes(maxSnapshotBytes))
+		return badModule("its data and what it initialises reach beyond the first %s of its memory", units.Bytes(maxSnapshotBytes))
 	} else if err != nil {
 		return err
 	}

@@ -123,7 +123,7 @@ func (g *generator) value(depth int, t ValueType) {
 			apply([]byte{opVector, 0x1b, 3}, V128), apply([]byte{opMemorySize, 0}), apply([]byte{opBulk, bulkTableSize, 0}), load(0x28),
 			func() { g.call(depth, false); g.w.bytes(opDrop) },
 		},
-		I64:  {apply([]byte{opI64Mul}, I64, I64), apply([]byte{0xac}, I32), load(0x29)},
+		I64:  {apply([]byte{opI64Mul}, I64, I64), apply([]byte{0x7f}, I64, I64), apply([]byte{0xac}, I32), load(0x29)},
 		F64:  {apply([]byte{0x9a}, F64), apply([]byte{0xb9}, I64), load(0x2b)},
 		V128: {apply([]byte{opVector, 0xae, 1}, V128, V128), apply([]byte{opVector, 0x1c, 1}, V128, I32), load(opVector, 0), load(opVector, vectorLoad64Zero)},
 	}[t]
@@ -164,7 +164,7 @@ func (g *generator) block(depth int, opcode byte, result ...ValueType) {
 	g.w.bytes(opEnd)
 }
 
-// leave branches or returns.
+// leave branches, returns or traps.
 func (g *generator) leave(depth int) {
 	label := g.IntN(len(g.labels))
 	carried := g.labels[len(g.labels)-1-label]
@@ -180,6 +180,7 @@ func (g *generator) leave(depth int) {
 		},
 		func() { g.values(depth, I32, I64); g.w.bytes(opReturn) },
 		func() { g.call(depth, true); g.w.bytes(opReturn) },
+		func() { g.w.bytes(opUnreachable) },
 	)
 }
 

@@ -94,6 +94,8 @@ type Module struct {
 	// Names holds the names of functions by index, if the module kept them.
 	Names     map[uint32]string
 	BuiltByGo bool
+	// TableElements counts the first elements of all tables, and those of all segments.
+	TableElements int
 
 	types []Signature
 	// functions holds the type of each function, imports first.

@@ -104,10 +104,8 @@ func (m *Module) readSection(id byte, r *reader) {
 		}
 		m.start = &start
 	case sectionElement:
-		elements := 0
 		for range r.count("element segments", maxSegments) {
-			elements += m.readElements(r)
-			checkLimit("table elements", elements, maxElements)
+			m.addElements(m.readElements(r))
 		}
 	case sectionDataCount:
 		r.u32()
@@ -180,6 +178,12 @@ func (m *Module) readTable(r *reader) {
 	bounds := r.bounds("table elements", MaxTableSize)
 	w.u32(bounds.Min)
 	w.u32(bounds.Max)
+	m.addElements(int(bounds.Min))
+}
+
+func (m *Module) addElements(n int) {
+	m.TableElements += n
+	checkLimit("table elements", m.TableElements, maxElements)
 }
 
 func (m *Module) readGlobal(r *reader) {

@@ -37,6 +37,7 @@ type Memory struct {
 	highWater int
 	image     *Image
 	tracker   tracker
+	private   int
 }
 
 // New returns an empty memory that can grow to capacity bytes.
@@ -82,7 +83,8 @@ func (m *Memory) Load(image *Image) error {
 			return fmt.Errorf("clear grown memory: %w", err)
 		}
 	}
-	m.image, m.size, m.highWater = image, size, size
+	m.image, m.size, m.highWater = image, image.size, image.size
+	m.private = 0
 	m.tracker.start(m.reserved)
 	return nil
 }
@@ -98,7 +100,7 @@ func (m *Memory) Unwatch() { m.tracker.unwatch() }
 
 // Restore puts the content and size back to those of the image.
 func (m *Memory) Restore() error {
-	m.size = len(m.image.bytes)
+	m.size = m.image.size
 	if m.highWater > maxScannedBytes {
 		m.Unwatch()
 		return m.Load(m.image)
@@ -113,11 +115,15 @@ func (m *Memory) Restore() error {
 	if m.tracker.dueForTrim() {
 		written = m.tracker.trim(m.reserved, m.unchanged)
 	}
+	m.private = len(written) * pageSize
 	for _, offset := range written {
 		copy(m.reserved[offset:], m.image.page(offset))
 	}
 	return nil
 }
+
+// Private is about how many bytes a restored memory does not share with its image.
+func (m *Memory) Private() int { return m.private }
 
 func (m *Memory) unchanged(offset int) bool {
 	return bytes.Equal(m.reserved[offset:offset+pageSize], m.image.page(offset))
@@ -134,5 +140,6 @@ func (m *Memory) restoreByComparing() error {
 		}
 		copy(m.reserved[offset:], m.image.page(offset))
 	}
+	m.private = max(m.private, written) // It cannot tell whether these are the pages of last time.
 	return nil
 }

@@ -1,0 +1,4 @@
+;; Answers null.
+(module
+  (memory (export "memory") 1)
+  (func (export "hookcell_run")))
