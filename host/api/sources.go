@@ -14,14 +14,15 @@ var SourcesList = define[None, Page[Source]](Contract{
 
 // Source is one webhook endpoint.
 type Source struct {
-	Name      string    `json:"source" table:""`
-	Kind      string    `json:"kind" table:""`
-	Path      string    `json:"path" table:""`
-	HasSecret bool      `json:"hasSecret" table:"SECRET" doc:"Without one, every request gets 503"`
-	Accepted  int64     `json:"accepted" table:""`
-	Refused   int64     `json:"refused" table:""`
-	Latest    string    `json:"latest,omitempty" table:"LAST REFUSAL"`
-	Refusals  []Refusal `json:"refusals" doc:"By reason, the most recent first"`
+	Name          string    `json:"source" table:""`
+	Kind          string    `json:"kind" table:""`
+	Path          string    `json:"path" table:""`
+	HasSecret     bool      `json:"hasSecret" table:"SECRET" doc:"Without one, every request gets 503"`
+	SuccessStatus int       `json:"successStatus" doc:"The HTTP status of an accepted delivery"`
+	Accepted      int64     `json:"accepted" table:""`
+	Refused       int64     `json:"refused" table:""`
+	Latest        string    `json:"latest,omitempty" table:"LAST REFUSAL"`
+	Refusals      []Refusal `json:"refusals" doc:"By reason, the most recent first"`
 }
 
 // Refusal counts the requests that a source turned away for one reason.

@@ -47,7 +47,7 @@ func (s *Service) Replay(ctx context.Context, in api.ReplayInput, emit func(api.
 			}
 			seen[key] = true
 		}
-		if in.Only != "" && s.Runtime.OtherKind(in.Only, receipt.Kind) {
+		if s.Runtime.OtherKind(in.Only, receipt.Kind) {
 			continue
 		}
 		if err := replay(receipt); err != nil {

@@ -69,7 +69,7 @@ func (r *Runtime) current() *routing {
 func (r *Runtime) route(kind, only string) (route, error) {
 	current := r.current()
 	if only == "" {
-		if all, any := current.byKind[kind]; any {
+		if all, found := current.byKind[kind]; found {
 			return all, nil
 		}
 		return route{ruleset: noRules}, nil

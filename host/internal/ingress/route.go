@@ -73,7 +73,7 @@ func (t *tally) mayWarn() bool {
 func (r *route) describe() api.Source {
 	source := api.Source{
 		Name: r.config.Source, Kind: r.config.Kind, Path: r.config.Path,
-		HasSecret: len(r.secret.Values()) > 0, Accepted: r.accepted.Load(),
+		HasSecret: len(r.secret.Values()) > 0, SuccessStatus: r.adapter.SuccessStatus(), Accepted: r.accepted.Load(),
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -3,7 +3,6 @@ package journal
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -98,7 +97,7 @@ func (j *Journal) outcomes(ctx context.Context, rows []row) (map[int64]map[strin
 		var encoded []byte
 		o.Status = api.OutcomePending
 		if err = row.Scan(&o.receipt, &o.RuleID, &o.Version, &encoded); err == nil {
-			err = json.Unmarshal(encoded, &o.Outcome)
+			err = api.Unmarshal(encoded, &o.Outcome)
 		}
 		return o, err
 	}, `SELECT delivery, rule_id, 0, outcome FROM outcomes`+among+` UNION ALL SELECT delivery, rule_id, version, '{}' FROM pending_calls`+among)

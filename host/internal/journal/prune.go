@@ -16,6 +16,11 @@ const (
 
 type packInfo struct{ id, count, storedAt, bytes int64 }
 
+// Size estimates the bytes that the stored deliveries take.
+func (j *Journal) Size(ctx context.Context) (int64, error) {
+	return store.One(ctx, j.db.Read(), store.Value[int64], `SELECT bytes FROM journal_head`)
+}
+
 // Prune removes the oldest deliveries while they were stored before the cutoff
 // or the journal is above maxBytes, and returns how many. A pending delivery
 // stays, with those compressed beside it.

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
+	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/store"
 )
 
@@ -149,7 +147,7 @@ func (w *writer) settle(ctx context.Context, tx *store.Tx, s *settlements, now t
 
 	var outcomeRows, deferredRows, fanOuts []any
 	for _, o := range s.outcomes {
-		encoded, err := json.Marshal(o.Outcome, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		encoded, err := api.Marshal(o.Outcome)
 		if err != nil {
 			return err
 		}

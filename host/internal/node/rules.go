@@ -16,7 +16,6 @@ import (
 	"github.com/hookcell/hookcell/host/internal/journal"
 	"github.com/hookcell/hookcell/host/internal/rules"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
-	"github.com/hookcell/hookcell/host/internal/secret"
 	"github.com/hookcell/hookcell/host/internal/sources"
 )
 
@@ -59,7 +58,7 @@ func (n *Node) openRules(ctx context.Context) (err error) {
 // checkGrants catches a misspelt grant when it is given, and not when a
 // delivery first needs it.
 func (n *Node) checkGrants(grants api.Grants) error {
-	checker := n.config.Checker()
+	checker := n.current().Checker()
 	for _, list := range []struct {
 		what           string
 		granted, known []string
@@ -79,15 +78,7 @@ func (n *Node) checkGrants(grants api.Grants) error {
 }
 
 func (n *Node) openIngress(context.Context) error {
-	for _, source := range n.config.Sources {
-		if source.SecretFile == n.config.GeneratedSecretFile() {
-			if err := secret.Generate(source.SecretFile); err != nil {
-				return err
-			}
-		}
-		n.secrets.Watch(source.Secret().Values)
-	}
 	n.ingress = ingress.New(n.Runtime.Accept, n.config.Data, n.log)
 	n.pipeline.Add(n.ingress.Operations()...)
-	return n.ingress.SetSources(n.config.Sources)
+	return n.setSources(n.config)
 }

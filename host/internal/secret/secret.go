@@ -80,12 +80,24 @@ func (s *Source) First() string {
 }
 
 // Generate writes a random secret to a private file, unless the file exists.
-func Generate(path string) error {
+func Generate(path string) error { return Keep(path, rand.Text()+rand.Text()) }
+
+// Keep writes a value to a private file, unless the file exists. A crash or a
+// full disk leaves no file, never an empty one.
+func Keep(path, value string) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := os.WriteFile(path, []byte(rand.Text()+rand.Text()+"\n"), 0o600); err != nil {
-		return fmt.Errorf("generate a secret: %w", err)
+	file, err := os.OpenFile(path+".new", os.O_CREATE|os.O_WRONLY|os.O_TRUNC|os.O_SYNC, 0o600)
+	if err == nil {
+		_, err = file.WriteString(value + "\n")
+		err = errors.Join(err, file.Close())
+	}
+	if err == nil {
+		err = os.Rename(path+".new", path)
+	}
+	if err != nil {
+		return fmt.Errorf("store a generated secret: %w", err)
 	}
 	return nil
 }

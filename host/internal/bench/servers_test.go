@@ -1,0 +1,191 @@
+//go:build tools && linux
+
+package bench
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/hosttest"
+)
+
+func TestMain(m *testing.M) { hosttest.Main(m) }
+
+// server is a process under test.
+type server struct {
+	name    string
+	address string
+	pid     int
+	// settle, if set, returns once all acknowledged work is done.
+	settle func(acknowledged int64)
+}
+
+// result is one run of a load on a server.
+type result struct {
+	perSecond float64
+	cpu       time.Duration // for each delivery
+	latencies []time.Duration
+}
+
+func (s server) measure(b *testing.B, l load) result {
+	cpu, start := s.cpuTime(b), time.Now()
+	latencies := l.run(b, s.address)
+	if s.settle != nil {
+		s.settle(int64(len(latencies)))
+	}
+	return result{float64(len(latencies)) / time.Since(start).Seconds(), (s.cpuTime(b) - cpu) / time.Duration(len(latencies)), latencies}
+}
+
+func (r result) percentile(p int) time.Duration { return r.latencies[len(r.latencies)*p/100] }
+
+// alternate measures each server in turn, after a round to warm up, and returns
+// each one's median round by the given figure.
+func alternate(b *testing.B, l load, figure func(result) float64, servers ...server) []result {
+	const rounds = 5
+	results := make([][]result, len(servers))
+	for range rounds + 1 {
+		for i, s := range servers {
+			results[i] = append(results[i], s.measure(b, l))
+		}
+	}
+	medians := make([]result, len(servers))
+	for i, all := range results {
+		all = all[1:]
+		slices.SortFunc(all, func(x, y result) int { return int(figure(x) - figure(y)) })
+		medians[i] = all[rounds/2]
+	}
+	return medians
+}
+
+func byRate(r result) float64 { return r.perSecond }
+
+func (s server) proc(b *testing.B, file string) string {
+	content, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", s.pid, file))
+	require.NoError(b, err)
+	return string(content)
+}
+
+func (s server) cpuTime(b *testing.B) time.Duration {
+	_, after, _ := strings.Cut(s.proc(b, "stat"), ") ")
+	fields := strings.Fields(after)
+	user, _ := strconv.Atoi(fields[11])
+	system, _ := strconv.Atoi(fields[12])
+	return time.Duration(user+system) * 10 * time.Millisecond
+}
+
+// memory returns a figure of /proc/PID/status, such as VmRSS, in MiB.
+func (s server) memory(b *testing.B, field string) int {
+	kib, _ := strconv.Atoi(regexp.MustCompile(field + `:\s+(\d+)`).FindStringSubmatch(s.proc(b, "status"))[1])
+	return kib >> 10
+}
+
+func (s server) resetPeakMemory(b *testing.B) {
+	require.NoError(b, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", s.pid), []byte("5"), 0))
+}
+
+func startPeer(b *testing.B, name string, command func(port string) *exec.Cmd) server {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(b, err)
+	address := listener.Addr().String()
+	require.NoError(b, listener.Close())
+	_, port, _ := net.SplitHostPort(address)
+
+	process := command(port)
+	process.Env, process.Stderr = []string{"PORT=" + port, "SECRET=" + hosttest.Secret}, os.Stderr
+	require.NoError(b, process.Start())
+	b.Cleanup(func() {
+		_ = process.Process.Kill()
+		_ = process.Wait()
+	})
+	require.Eventually(b, func() bool {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
+	}, hosttest.Patience, 10*time.Millisecond)
+	return server{name: name, address: address, pid: process.Process.Pid}
+}
+
+func startFloor(b *testing.B) server {
+	return startPeer(b, "Floor: net/http and HMAC", func(string) *exec.Cmd { return exec.Command(hosttest.Program(b, "host/internal/bench/floor")) })
+}
+
+func startOctokit(b *testing.B) server {
+	script, err := os.ReadFile("testdata/octokit.mjs")
+	require.NoError(b, err)
+	return startPeer(b, "@octokit/webhooks, 20 handlers", func(string) *exec.Cmd {
+		node := exec.Command("node", "--input-type=module")
+		node.Dir, node.Stdin = hosttest.Tool(b, ".."), strings.NewReader(string(script))
+		return node
+	})
+}
+
+func startDebianWebhook(b *testing.B) server {
+	hooks := filepath.Join(b.TempDir(), "hooks.json")
+	require.NoError(b, os.WriteFile(hooks, []byte(`[{"id": "github", "execute-command": "/bin/true", "trigger-rule": {"and": [
+		{"match": {"type": "payload-hmac-sha256", "secret": "`+hosttest.Secret+`", "parameter": {"source": "header", "name": "X-Hub-Signature-256"}}},
+		{"match": {"type": "value", "value": "acme/service-0", "parameter": {"source": "payload", "name": "repository.full_name"}}}]}}]`), 0o600))
+	return startPeer(b, "Debian webhook", func(port string) *exec.Cmd {
+		return exec.Command("webhook", "-hooks", hooks, "-ip", "127.0.0.1", "-port", port, "-urlprefix", "")
+	})
+}
+
+// setup is a hookcell to measure.
+type setup struct {
+	config string
+	rules  int
+	readID bool
+	// agent is the preset that a match asks for; default standard.
+	agent string
+}
+
+// distinctModules is how many rules have a module, and so an instance, of their own.
+const distinctModules = 20
+
+func startHookcell(b *testing.B, name string, s setup) (server, *hosttest.Host) {
+	h := hosttest.Start(b, hosttest.Options{Config: s.config})
+	for i := range s.rules {
+		in := api.RuleAddInput{RuleRef: api.RuleRef{ID: fmt.Sprint("rule-", i)}, Kind: "github", Module: ruleModule(b, i%distinctModules)}
+		preset := "standard"
+		if s.agent != "" {
+			preset, in.Grants = s.agent, api.Grants{Agents: []string{s.agent}, Workspaces: []string{h.Workspace}}
+		}
+		in.Config = fmt.Appendf(nil, `{"repository": "acme/service-%d", "readID": %t, "workspacePath": %q, "agentPreset": %q}`, i, s.readID, h.Workspace, preset)
+		hosttest.Call(h, api.RulesAdd, in)
+	}
+	var expected int64
+	return server{name: name, address: strings.TrimPrefix(h.IngressURL, "http://"), pid: h.PID(), settle: func(acknowledged int64) {
+		h.AwaitSettled()
+		// With the journal off, only a rule's own count shows that it has caught up.
+		expected += acknowledged
+		h.Await("the first rule to have seen every delivery", func() bool {
+			stats := hosttest.Call(h, api.RulesGet, api.RuleRef{ID: "rule-0"}).Stats
+			return stats.Calls+stats.Cached >= expected
+		})
+	}}, h
+}
+
+// ruleModule returns the benchmarks' rule, made distinct by a custom section.
+func ruleModule(b *testing.B, number int) []byte {
+	wasm, err := os.ReadFile(hosttest.GoRule(b, "host/internal/bench/rule"))
+	require.NoError(b, err)
+	return append(wasm, 0, 3, 1, 'n', byte(number))
+}
+
+// table prints a Markdown table's heading, and returns the function that adds a row.
+func table(columns ...string) func(format string, args ...any) {
+	fmt.Printf("\n| %s |\n%s|\n", strings.Join(columns, " | "), strings.Repeat("|---", len(columns)))
+	return func(format string, args ...any) { fmt.Printf("| "+format+" |\n", args...) }
+}
+
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }
