@@ -27,14 +27,13 @@ var (
 
 // DryRun is a call of a rule that had no effect.
 type DryRun struct {
-	Status  OutcomeStatus   `json:"status" enum:"filtered,no-match,session,refused,failed" doc:"Session means that the answer passed the checks"`
-	Answer  json.RawMessage `json:"answer,omitempty"`
-	Failure string          `json:"failure,omitempty" doc:"The kind of failure, such as trap or timeout"`
-	Reason  string          `json:"reason,omitempty" doc:"Why the rule failed or its answer was refused"`
-	Stack   []string        `json:"stack,omitempty"`
-	Logs    []string        `json:"logs,omitempty"`
-	Reads   []FieldRead     `json:"reads,omitempty" doc:"Of the delivery and then the config, each in the order first read"`
-	// MoreReads is set when Reads is cut short.
+	Status    OutcomeStatus    `json:"status" enum:"filtered,no-match,session,refused,failed" doc:"Session means that the answer passed the checks"`
+	Answer    json.RawMessage  `json:"answer,omitempty"`
+	Failure   string           `json:"failure,omitempty" doc:"The kind of failure, such as trap or timeout"`
+	Reason    string           `json:"reason,omitempty" doc:"Why the rule failed or its answer was refused"`
+	Stack     []string         `json:"stack,omitempty"`
+	Logs      []string         `json:"logs,omitempty"`
+	Reads     []FieldRead      `json:"reads,omitempty" doc:"Of the delivery and then the config, each in the order first read"`
 	MoreReads bool             `json:"moreReads,omitempty" doc:"The rule read more fields than are listed"`
 	Calls     []CapabilityCall `json:"calls,omitempty"`
 	Inexact   bool             `json:"inexact,omitempty" doc:"The rule called a capability, which a live call may answer otherwise"`
@@ -82,15 +81,14 @@ type BacktestInput struct {
 	RuleUpdateInput
 	Source string    `json:"source,omitempty" doc:"Only deliveries of this source"`
 	Since  time.Time `json:"since,omitzero" doc:"Only deliveries from then on (default all)"`
-	Until  time.Time `json:"until,omitzero"`
+	Until  time.Time `json:"until,omitzero" doc:"Only deliveries before then"`
 }
 
 // Backtest compares a candidate with the live version.
 type Backtest struct {
 	Deliveries int64 `json:"deliveries" doc:"Of the rule's kind, so far; replays are left out"`
-	// Position and Span measure the journal, whatever the filter selects.
-	Position int64 `json:"position" doc:"How far the scan is, out of span"`
-	Span     int64 `json:"span"`
+	Position   int64 `json:"position" doc:"How far the scan is, out of span"`
+	Span       int64 `json:"span"`
 
 	LiveVersion int          `json:"liveVersion,omitempty" doc:"Absent for a rule that is not added yet"`
 	Live        BacktestSide `json:"live"`
@@ -99,8 +97,8 @@ type Backtest struct {
 	Gained  int64 `json:"gained" doc:"Deliveries for which only the candidate asks for a session"`
 	Lost    int64 `json:"lost" doc:"Deliveries for which only the live version does"`
 	Changed int64 `json:"changed" doc:"Deliveries for which they ask for different sessions"`
-	Broken  int64 `json:"broken" doc:"Other deliveries on which only the candidate fails or is refused"`
-	Mended  int64 `json:"mended" doc:"Other deliveries on which only the live version does"`
+	Broken  int64 `json:"broken" doc:"Deliveries on which only the candidate fails or is refused"`
+	Mended  int64 `json:"mended" doc:"Deliveries on which only the live version fails or is refused"`
 	Inexact int64 `json:"inexact" doc:"Deliveries on which a side called a capability, which failed"`
 
 	Examples []Difference `json:"examples,omitempty" doc:"The oldest ten of each kind of change, in the last value only"`

@@ -31,6 +31,12 @@ func showExplanation(w io.Writer, e api.Explanation) error {
 		}
 		fmt.Fprintf(&out, "\n%s, version %d\n  Stored: %s\n", rule.RuleID, rule.Version, stored)
 		details.write("why", rule.Why)
+		if rule.Stored != nil {
+			details.write("log", rule.Stored.Logs...)
+		}
+		if rule.Rerun == nil && stored == string(api.OutcomeFiltered) {
+			continue
+		}
 		if rule.Rerun == nil {
 			fmt.Fprintln(&out, "  No rerun")
 			details.write("why", rule.Note)

@@ -61,7 +61,6 @@ class LazyMembers implements ProxyHandler<Members> {
     if (this.complete) return members;
     this.complete = true;
     const whole = parse(this.pointer);
-    if (this.pointer === "") delete whole.result;
     for (const key of Object.keys(whole)) {
       const value = Object.hasOwn(members, key) ? members[key] : whole[key];
       delete members[key];

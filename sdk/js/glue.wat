@@ -47,7 +47,8 @@
   (func (export "_initialize") (local $script i32)
     (call $start_libc)
     (drop (call $start_quickjs))
-    (call $set_max_stack_size (i32.const 524288))
+    ;; Low enough that endless recursion is a RangeError before the host stops it.
+    (call $set_max_stack_size (i32.const 262144))
     (global.set $scratch (call $malloc (i32.const 256)))
 
     (memory.init $function_name (global.get $scratch) (i32.const 0) (i32.const 11))

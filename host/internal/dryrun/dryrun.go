@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hookcell/hookcell/host/api"
@@ -48,11 +49,18 @@ func (r *Rule) Trace(ctx context.Context, delivery *document.Document, fixtures 
 	var trace sandbox.Trace
 	run, err := r.run(ctx, delivery, fixtures, &trace)
 	run.MoreReads = trace.Truncated
+	reads := slices.Concat(trace.Reads, trace.Config)
+	// An object that the rule only went through says nothing that its member does not.
 	seen := map[string]bool{}
-	for _, read := range slices.Concat(trace.Reads, trace.Config) {
+	for _, read := range reads {
+		if slash := strings.LastIndexByte(read.Pointer, '/'); slash > 0 && read.Value != nil {
+			seen[read.Pointer[:slash]] = true
+		}
+	}
+	for _, read := range reads {
 		switch {
 		case seen[read.Pointer]:
-		case len(seen) == maxReads:
+		case len(run.Reads) == maxReads:
 			run.MoreReads = true
 		default:
 			seen[read.Pointer] = true
@@ -95,6 +103,8 @@ func (r *Rule) check(raw []byte) (wanted bool, err error) {
 	case request == nil:
 	case r.Checker != nil:
 		_, err = r.Checker.Check(r.ID, r.Grants, request)
+	default:
+		_, err = answer.Title(request.Title)
 	}
 	return request != nil, err
 }

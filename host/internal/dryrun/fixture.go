@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/capability"
 	"github.com/hookcell/hookcell/host/internal/document"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/yamljson"
@@ -57,8 +58,12 @@ func notGranted(name string) error {
 // capabilities records each call in run.
 func (r *Rule) capabilities(fixtures *Fixtures, run *api.DryRun) sandbox.Capabilities {
 	return func(_ context.Context, _ *document.Document, name string, request json.RawMessage) (result json.RawMessage, err error) {
-		result, err = fixtures.answer(name, request)
-		run.Inexact = true
+		if r.Checker != nil && !capability.Granted(r.Grants.Capabilities, name) {
+			err = notGranted(name)
+		} else {
+			result, err = fixtures.answer(name, request)
+			run.Inexact = true
+		}
 		call := api.CapabilityCall{Name: name, Request: excerpt(request)}
 		if err != nil {
 			call.Error = err.Error()

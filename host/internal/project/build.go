@@ -121,7 +121,8 @@ func buildRust(b builder) error {
 }
 
 func buildScript(b builder) error {
-	if _, err := os.Stat(filepath.Join(b.dir, "node_modules", "quickjs-wasi")); err != nil {
+	installed := b.command("node", "--eval", `for (const p of ["binaryen", "esbuild", "quickjs-wasi/quickjs.wasm"]) import.meta.resolve(p)`, "--input-type=module")
+	if installed.Stderr = nil; installed.Run() != nil {
 		if err := run(b.command("npm", "install", "--include=dev", "--no-audit", "--no-fund")); err != nil {
 			return err
 		}

@@ -127,7 +127,7 @@ func (e *explainer) notOffered(ctx context.Context, rule api.Rule) (out api.Rule
 	switch {
 	case rule.Kind != e.delivery.Kind:
 		out.Why = fmt.Sprintf("the rule handles %s deliveries, and this one is of kind %s", rule.Kind, e.delivery.Kind)
-		out.Note = "it is of another kind"
+		out.Note = "it is never called for this kind"
 		return out, nil
 	case e.delivery.Status == api.DeliveryPending && len(e.delivery.Outcomes) == 0:
 		out.Why = "the delivery is waiting for a node that runs rules"

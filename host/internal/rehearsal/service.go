@@ -20,7 +20,8 @@ type Service struct {
 	Journal *journal.Journal
 	Rules   *rules.Service
 	Engine  *sandbox.Engine
-	Checker *answer.Checker
+	// Checker returns that of the config in force.
+	Checker func() *answer.Checker
 }
 
 // Operations returns the handlers of this package's operations.
@@ -48,5 +49,5 @@ func (s *Service) load(ctx context.Context, rule api.Rule, wasm []byte) (*dryrun
 	if err != nil {
 		return nil, err
 	}
-	return &dryrun.Rule{ID: rule.ID, Module: module, Call: call, Events: rule.Events, Checker: s.Checker, Grants: rule.Grants}, nil
+	return &dryrun.Rule{ID: rule.ID, Module: module, Call: call, Events: rule.Events, Checker: s.Checker(), Grants: rule.Grants}, nil
 }

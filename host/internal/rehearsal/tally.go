@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/dryrun"
@@ -56,10 +57,23 @@ func (t *tally) add(receipt *journal.Receipt, live, candidate api.DryRun) {
 	if live.Inexact || candidate.Inexact {
 		t.Inexact++
 	}
-	if kind == unchanged {
-		return
+	// An error that also loses or gains a session counts as both.
+	switch was, is := live.Status.Failed(), candidate.Status.Failed(); {
+	case is && !was:
+		t.Broken++
+	case was && !is:
+		t.Mended++
 	}
-	*[...]*int64{lost: &t.Lost, gained: &t.Gained, changed: &t.Changed, broken: &t.Broken, mended: &t.Mended}[kind]++
+	switch kind {
+	case unchanged:
+		return
+	case lost:
+		t.Lost++
+	case gained:
+		t.Gained++
+	case changed:
+		t.Changed++
+	}
 	examples := t.examples[kind]
 	at, _ := slices.BinarySearchFunc(examples, receipt.ID, func(e example, id int64) int { return cmp.Compare(e.receipt, id) })
 	if at < examplesPerChange {
@@ -122,7 +136,14 @@ func count(side *api.BacktestSide, total *api.Duration, run api.DryRun) {
 	}
 	side.Calls++
 	*total += run.Time
-	side.MeanTime, side.MaxTime = *total/api.Duration(side.Calls), max(side.MaxTime, run.Time)
+	side.MeanTime, side.MaxTime = rounded(*total/api.Duration(side.Calls)), max(side.MaxTime, rounded(run.Time))
+}
+
+func rounded(d api.Duration) api.Duration {
+	if time.Duration(d) < time.Millisecond {
+		return api.Duration(time.Duration(d).Round(100 * time.Nanosecond))
+	}
+	return api.Duration(time.Duration(d).Round(100 * time.Microsecond))
 }
 
 func (t *tally) progress(position, span int64) api.Backtest {
