@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"reflect"
@@ -27,7 +28,8 @@ func derive(t reflect.Type, input bool) *jsonschema.Schema {
 	case t == reflect.TypeFor[time.Time]():
 		return &jsonschema.Schema{Type: "string", Format: "date-time"}
 	case Raw(t):
-		return &jsonschema.Schema{}
+		// An empty schema would be written as true, which MCP clients refuse.
+		return &jsonschema.Schema{Description: "Any JSON value"}
 	case Bytes(t):
 		return &jsonschema.Schema{Type: "string", ContentEncoding: "base64"}
 	case Textual(t), kind == reflect.String:
@@ -86,7 +88,7 @@ func title(t reflect.Type) string {
 }
 
 func constrain(s *jsonschema.Schema, tag reflect.StructTag) {
-	s.Description = tag.Get("doc")
+	s.Description = cmp.Or(tag.Get("doc"), s.Description)
 	value := s
 	if s.Items != nil {
 		value = s.Items

@@ -25,7 +25,9 @@ async function answer(result) {
 async function steps(stream, act) {
   const names = [];
   for await (const { payload } of stream) {
-    names.push(payload.value.artifact?.parts[0].content.value ?? TaskState[payload.value.status.state]);
+    const { artifact, status } = payload.value;
+    if (artifact) names.push(`result ${artifact.parts[0].content.value}`);
+    else names.push(status.message ? `says ${status.message.parts[0].content.value}` : TaskState[status.state]);
     if (names.length === 1) await act();
   }
   return names;
@@ -43,7 +45,7 @@ async function main() {
   await assert.rejects(client.cancelTask({ id: done.id }, alpha), { name: /TaskNotCancelable/ });
 
   assert.deepEqual(await steps(client.sendMessageStream(ask("stream"), alpha), () => answer("43")),
-    ["TASK_STATE_SUBMITTED", "TASK_STATE_WORKING", "43", "TASK_STATE_COMPLETED"]);
+    ["TASK_STATE_SUBMITTED", "TASK_STATE_WORKING", "says 43", "result 43", "TASK_STATE_COMPLETED"]);
   assert.equal((await client.sendMessage(ask("decline"), alpha)).status.state, TaskState.TASK_STATE_REJECTED);
   await assert.rejects(client.sendMessage(ask("hello", { metadata: { skillId: "other" } }), alpha), /lacks the scope invoke:other/);
 
