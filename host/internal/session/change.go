@@ -28,6 +28,11 @@ func (s *Service) change(ctx context.Context, fn func(*change) error) error {
 		if err := tx.Lock(ctx, Topic); err != nil {
 			return fmt.Errorf("lock the sessions: %w", err)
 		}
+		ctx := ctx
+		if !s.db.Postgres() {
+			// SQLite never waits here, and watching ctx costs each query two goroutines.
+			ctx = context.WithoutCancel(ctx)
+		}
 		c := &change{
 			Service: s, ctx: ctx, tx: tx, at: s.now().UTC().Truncate(time.Millisecond),
 			touched: map[string]bool{}, counts: map[api.SessionStatus]int64{},

@@ -148,8 +148,8 @@ func (c *change) create(request Request, plan *answer.Plan) (Result, error) {
 			return Result{}, step("record the workspace", err)
 		}
 	}
-	if r.Status == api.SessionQueued && lane == nil {
-		r.dueAt = r.earliest // Nothing can be ahead of it.
+	if err := c.makeWay(r, lane); err != nil {
+		return Result{}, step("apply the concurrency key", err)
 	}
 	if err := r.insert(c.ctx, c.tx); err != nil {
 		return Result{}, step("insert the session", err)
@@ -216,7 +216,6 @@ func (c *change) newRecord(request Request, plan *answer.Plan) *record {
 	if request.Policy.Approval {
 		r.Status, r.Reason, r.gate = api.SessionHeld, needsApproval, gateApproval
 	}
-	r.stored = r.Status
 	return r
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hookcell/hookcell/abi"
 	"github.com/hookcell/hookcell/host/api"
-	"github.com/hookcell/hookcell/host/internal/store"
 )
 
 // arrival is when a delivery was first received, which a retry does not change.
@@ -69,55 +68,77 @@ func (c *change) skip(r *record, l *lane) (Result, error) {
 	return Result{}, nil
 }
 
-// join adds an inserted session to its lane, which was l before.
+// makeWay lets a session that is not inserted yet supersede the others of its
+// lane, and gives it the turn at once if that leaves it alone.
+func (c *change) makeWay(r *record, l *lane) error {
+	alone := l == nil
+	if !alone && r.Concurrency.Mode == abi.ModeSupersede && !l.isAfter(r) {
+		left, err := c.supersede(r)
+		if err != nil {
+			return err
+		}
+		alone = left == 0 && duration(r.Concurrency.Cooldown) == 0
+	}
+	if !alone {
+		c.touch(r)
+		return nil
+	}
+	delete(c.touched, string(r.lane))
+	if r.Status == api.SessionQueued {
+		r.dueAt = r.earliest
+	}
+	return nil
+}
+
+func (l *lane) isAfter(r *record) bool { return l != nil && l.newest.compare(r.arrival) > 0 }
+
+// supersede cancels the unfinished sessions of the winner's lane, and counts
+// those that are left: running ones, and the original of a forced replay.
+func (c *change) supersede(winner *record) (left int, err error) {
+	for {
+		other, err := first(c.ctx, c.tx, unfinishedInLane+` LIMIT 1 OFFSET $2`, winner.lane, left)
+		if err != nil || other == nil {
+			return left, err
+		}
+		if !other.stopping && (winner.Generation == 0 || other.arrival != winner.arrival) {
+			if err := c.giveWay(other, winner.ID); err != nil {
+				return left, err
+			}
+		}
+		if !other.Status.Finished() {
+			left++
+		}
+	}
+}
+
+func (c *change) giveWay(loser *record, winnerID string) error {
+	loser.SupersededBy = winnerID
+	return c.cancel(loser, "superseded by "+winnerID)
+}
+
+// join records an inserted session in its lane, which was l before. Under
+// supersede, one whose delivery is not the newest runs only as a forced replay.
 func (c *change) join(r *record, l *lane) error {
 	if r.lane == nil {
 		return nil
 	}
 	newest, newestID := r.arrival, r.ID
-	if l != nil {
-		c.touch(r)
-		if l.newest.compare(r.arrival) > 0 {
-			newest, newestID = l.newest, l.newestID
+	if l.isAfter(r) {
+		newest, newestID = l.newest, l.newestID
+	}
+	if newestID != r.ID && r.Concurrency.Mode == abi.ModeSupersede && r.Generation == 0 {
+		late, err := find(c.ctx, c.tx, r.ID)
+		if err == nil {
+			err = c.giveWay(late, newestID)
 		}
-		if r.Concurrency.Mode == abi.ModeSupersede {
-			if err := c.supersede(r, newestID); err != nil {
-				return err
-			}
+		if err != nil {
+			return err
 		}
 	}
 	return c.exec(`INSERT INTO session_lanes (lane, newest_id, newest_at, newest_receipt, created_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (lane) DO UPDATE SET newest_id = excluded.newest_id, newest_at = excluded.newest_at,
 			newest_receipt = excluded.newest_receipt, created_at = excluded.created_at`,
 		r.lane, newestID, newest.at, newest.receipt, millis(c.at))
-}
-
-// supersede lets the newest session cancel the others. An older delivery that
-// comes late cancels nothing, and runs only if an operator forced its replay.
-func (c *change) supersede(r *record, newestID string) error {
-	giveWay := func(loser *record) error {
-		loser.SupersededBy = newestID
-		return c.cancel(loser, "superseded by "+newestID)
-	}
-	if newestID != r.ID {
-		if r.Generation > 0 {
-			return nil
-		}
-		return giveWay(r)
-	}
-	others, err := store.All(c.ctx, c.tx, scanRecord, selectRecords+`WHERE lane = $1 AND finished_at IS NULL AND seq <> $2`, r.lane, r.seq)
-	if err != nil {
-		return err
-	}
-	for _, other := range others {
-		if other.stopping || r.Generation > 0 && other.arrival == r.arrival {
-			continue
-		}
-		if err := giveWay(other); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // moveTurn gives a lane's turn to its oldest unfinished session, unless another

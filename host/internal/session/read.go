@@ -49,6 +49,15 @@ func (s *Service) List(ctx context.Context, in api.SessionsListInput) (api.Page[
 // matching returns the newest sessions below a row number. The status is optional.
 func matching(ctx context.Context, q store.Querier, f api.SessionFilter, status api.SessionStatus, before int64, limit int) ([]*record, error) {
 	var where store.Where
+	if !f.Until.IsZero() {
+		// A time becomes a row number first, so that the index skips to it.
+		last, err := store.One(ctx, q, store.Value[int64], `SELECT COALESCE((SELECT seq FROM sessions
+			WHERE created_at < $1 ORDER BY created_at DESC, seq DESC LIMIT 1), 0)`, millis(f.Until))
+		if err != nil {
+			return nil, err
+		}
+		before = min(before, last+1)
+	}
 	where.And(`seq < ?`, before)
 	if status != "" {
 		where.And(`status = ?`, string(status))
@@ -60,10 +69,7 @@ func matching(ctx context.Context, q store.Querier, f api.SessionFilter, status 
 		where.And(`seq IN (SELECT seq FROM sessions WHERE delivery_digest = ?)`, digest(f.DeliveryID))
 	}
 	if !f.Since.IsZero() {
-		where.And(`created_at >= ?`, millis(f.Since))
-	}
-	if !f.Until.IsZero() {
-		where.And(`created_at < ?`, millis(f.Until))
+		where.And(`seq >= (SELECT seq FROM sessions WHERE created_at >= ? ORDER BY created_at, seq LIMIT 1)`, millis(f.Since))
 	}
 	return store.All(ctx, q, scanRecord, selectRecords+where.String()+`ORDER BY seq DESC LIMIT `+strconv.Itoa(limit), where.Args...)
 }

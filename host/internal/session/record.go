@@ -84,6 +84,7 @@ func scanRecord(row store.Row) (*record, error) {
 	return &r, nil
 }
 
+// insert does not learn the row number: read the session back to change it.
 func (r *record) insert(ctx context.Context, tx *store.Tx) error {
 	encoded, detailsErr := json.Marshal(details{r.Title, r.Provenance, r.RuleVersion, r.perHour, r.Model, r.Concurrency, r.Checkout})
 	reply, replyErr := json.Marshal(r.Reply)
@@ -91,15 +92,14 @@ func (r *record) insert(ctx context.Context, tx *store.Tx) error {
 		return err
 	}
 	from := r.Provenance
-	return tx.QueryRowContext(ctx, `INSERT INTO sessions (id, delivery_digest, source, rule_id, generation, receipt,
+	_, err := tx.ExecContext(ctx, `INSERT INTO sessions (id, delivery_digest, source, rule_id, generation, receipt,
 		received_at, first_receipt, workspace_path, agent_preset, permission_preset, inbox, lane, created_at,
 		status, gate, not_before, due_at, reason, reply, details, prompt)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)
-		RETURNING seq`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`,
 		r.ID, digest(from.DeliveryID), text.Storable(from.Source), r.ruleID(), r.Generation, r.Receipt,
 		r.arrival.at, r.arrival.receipt, r.WorkspacePath, r.AgentPreset, r.PermissionPreset, r.Inbox, r.lane, millis(r.CreatedAt),
-		string(r.Status), string(r.gate), millis(r.earliest), millis(r.dueAt), r.Reason, string(reply), string(encoded), []byte(r.Prompt),
-	).Scan(&r.seq)
+		string(r.Status), string(r.gate), millis(r.earliest), millis(r.dueAt), r.Reason, string(reply), string(encoded), []byte(r.Prompt))
+	return err
 }
 
 // update writes all that can change, except the reply, which is [SetReply]'s.

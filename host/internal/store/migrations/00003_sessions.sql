@@ -57,6 +57,8 @@ CREATE TABLE sessions (
 );
 CREATE INDEX sessions_by_status ON sessions (status, seq);
 CREATE INDEX sessions_by_rule ON sessions (rule_id, seq);
+CREATE INDEX sessions_by_rule_and_status ON sessions (rule_id, status, seq);
+CREATE INDEX sessions_by_time ON sessions (created_at, seq);
 CREATE INDEX sessions_by_workspace ON sessions (workspace_path);
 CREATE INDEX sessions_due ON sessions (inbox, due_at, seq) WHERE due_at IS NOT NULL;
 CREATE INDEX sessions_in_slots ON sessions (slot_at) WHERE slot_at IS NOT NULL;
