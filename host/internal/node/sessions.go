@@ -28,17 +28,17 @@ func (n *Node) openSessions(context.Context) (err error) {
 	checkouts := checkout.NewManager(checkout.Options{
 		Dir: filepath.Join(data, "checkouts"), Repositories: c.Repositories, Credential: n.accounts.Credential, Secrets: n.secrets,
 	})
-	replies := reply.New(reply.Options{
+	n.replies = reply.New(reply.Options{
 		DB: n.db, Queue: queue, Accounts: n.accounts, Checkouts: checkouts, Repositories: c.Repositories,
 		Destinations: c.Destinations, Limits: c.Limits.Threads, Secrets: n.secrets, Logger: n.log,
 	})
+	n.runner = agent.NewRunner(agent.Options{Homes: filepath.Join(data, "agents"), Private: c.PrivatePaths(), Secrets: n.secrets})
 	n.sessions = session.New(session.Options{
-		Config: session.Config{Limits: c.Limits.Sessions, Presets: c.AgentPresets, Checker: c.Checker()},
-		DB:     n.db, Node: n.member, Jobs: queue, Checkouts: checkouts, Hooks: replies.Hooks(), Logger: n.log,
-		Runner: agent.NewRunner(agent.Options{Homes: filepath.Join(data, "agents"), Private: c.PrivatePaths(), Secrets: n.secrets}),
+		Config: sessionConfig(c), DB: n.db, Node: n.member, Jobs: queue, Runner: n.runner, Checkouts: checkouts,
+		Hooks: n.replies.Hooks(), Logger: n.log,
 	})
 	n.pipeline.Add(n.sessions.Operations()...)
-	n.pipeline.Add(replies.Operations()...)
+	n.pipeline.Add(n.replies.Operations()...)
 	if !c.Ingress.Only {
 		n.background(queue.Run)
 		n.background(n.sessions.Run)

@@ -24,7 +24,8 @@ func (a *attempt) pullRequest(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	repository, title := a.session.Checkout.Repository, a.clean(a.session.Title)
-	branch := fmt.Sprintf("%s%.8s-%d", origin.BranchPrefix, strings.TrimPrefix(a.session.ID, "webhook-"), a.session.Run)
+	// A session's id starts with the time, and only its end is random.
+	branch := fmt.Sprintf("%s%s-%d", origin.BranchPrefix, a.session.ID[strings.LastIndex(a.session.ID, "-")+1:], a.session.Run)
 
 	pushed, err := a.options.Checkouts.Push(ctx, a.session.ID, checkout.Change{
 		Branch: branch, Message: markdown.Title(title), AuthorName: "hookcell", AuthorEmail: "hookcell@hookcell.invalid",

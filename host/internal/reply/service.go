@@ -7,6 +7,8 @@
 package reply
 
 import (
+	"sync/atomic"
+
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/hookcell/hookcell/host/internal/account"
@@ -34,11 +36,13 @@ type Options struct {
 type Service struct {
 	options   Options
 	callbacks map[string]*callback
+
+	posted, retried, failed atomic.Int64
 }
 
 // New adds the service's worker to the queue, which must not be running yet.
 func New(options Options) *Service {
-	s := &Service{options, map[string]*callback{}}
+	s := &Service{options: options, callbacks: map[string]*callback{}}
 	for _, d := range options.Destinations {
 		if d.URL != "" {
 			s.callbacks[d.Name] = newCallback(d, options.Secrets)
@@ -51,4 +55,9 @@ func New(options Options) *Service {
 // Hooks tie the service to the transactions of sessions.
 func (s *Service) Hooks() session.Hooks {
 	return session.Hooks{Admit: s.admit, Changed: s.changed}
+}
+
+// Attempts counts this process's tries at posting by how they ended.
+func (s *Service) Attempts() map[string]int64 {
+	return map[string]int64{"posted": s.posted.Load(), "retried": s.retried.Load(), "failed": s.failed.Load()}
 }

@@ -105,6 +105,14 @@ func (w *worker) Work(ctx context.Context, job *river.Job[args]) error {
 	failure := (&attempt{s, current, row}).post(ctx)
 	age := time.Since(job.CreatedAt)
 	again := failure != nil && age < retryFor && (remote.Temporary(failure) || ctx.Err() != nil)
+	switch {
+	case again:
+		s.retried.Add(1)
+	case failure != nil:
+		s.failed.Add(1)
+	default:
+		s.posted.Add(1)
+	}
 	state := s.report(current, row, failure, again)
 	if err := s.release(context.WithoutCancel(ctx), row, state, !again); err != nil || !again {
 		return err
