@@ -166,7 +166,7 @@ type RuleListInput struct {
 // RuleAddInput is the input of [RulesAdd].
 type RuleAddInput struct {
 	RuleRef
-	Module []byte          `json:"module" cli:"arg,file,name=file" audit:"-" doc:"The WebAssembly module"`
+	Module []byte          `json:"module" cli:"arg,file,name=file" doc:"The WebAssembly module"`
 	Kind   string          `json:"kind" doc:"The kind of source it handles, such as github"`
 	Events []string        `json:"events,omitempty" cli:"name=event" max:"100" doc:"An event it is called for (default all)"`
 	Config json.RawMessage `json:"config,omitempty" audit:"-" doc:"A JSON object that it reads at /config"`
@@ -178,7 +178,7 @@ type RuleAddInput struct {
 // RuleUpdateInput is the input of [RulesUpdate].
 type RuleUpdateInput struct {
 	RuleRef
-	Module    []byte          `json:"module,omitzero" cli:"arg,file,name=file" audit:"-" doc:"The WebAssembly module"`
+	Module    []byte          `json:"module,omitzero" cli:"arg,file,name=file" doc:"The WebAssembly module"`
 	Kind      string          `json:"kind,omitempty" doc:"The kind of source it handles"`
 	Events    []string        `json:"events,omitempty" cli:"name=event" max:"100" doc:"An event it is called for"`
 	AllEvents bool            `json:"allEvents,omitempty" doc:"Drop the event filter"`

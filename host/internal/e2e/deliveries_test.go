@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -37,10 +38,7 @@ func TestMainJobWithNoConfig(t *testing.T) {
 	require.Equal(t, api.Provenance{
 		Kind: "webhook", Provider: "github", Source: "primary-github", DeliveryID: "d-1", RuleID: "review",
 		Form: "notice", Summary: "github webhook handled by review",
-	}, func() api.Provenance {
-		p := h.Sessions()[0].Provenance
-		return api.Provenance{Kind: p.Kind, Provider: p.Provider, Source: p.Source, DeliveryID: p.DeliveryID, RuleID: p.RuleID, Form: p.Form, Summary: p.Summary}
-	}())
+	}, h.Sessions()[0].Provenance)
 	require.Equal(t, `"acme/api"`+"\n", h.CLI("deliveries", "payload", "d-1", "--pointer", "/repository/full_name"))
 	require.Contains(t, h.CLIError("send", samplePullRequest), "--event")
 
@@ -161,13 +159,14 @@ func TestWatchResumesWithoutGapOrRepeat(t *testing.T) {
 		h.Send("ping", fmt.Sprint("d-", i), []byte(`{}`))
 	}
 	var seen []string
-	for delivery, err := range api.DeliveriesWatch.Call(t.Context(), h.Client, api.DeliveryWatchInput{Tail: api.Tail{After: "11", Follow: true}}) {
-		require.NoError(t, err)
+	following := api.DeliveryWatchInput{Tail: api.Tail{After: "11", Follow: true}}
+	require.ErrorIs(t, api.DeliveriesWatch.Call(t.Context(), h.Client, following, func(delivery api.Delivery) error {
 		if seen = append(seen, delivery.DeliveryID); len(seen) == 2 {
-			break
+			return io.EOF
 		}
 		h.Send("ping", "live", []byte(`{}`))
-	}
+		return nil
+	}), io.EOF)
 	require.Equal(t, []string{"d-12", "live"}, seen)
 
 	latest := h.CLI("deliveries", "watch")
