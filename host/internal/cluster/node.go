@@ -30,6 +30,9 @@ const (
 // Topic is notified when a node is found dead.
 const Topic = "nodes"
 
+// NameFile, in the data folder, holds the node's name.
+const NameFile = "node-name"
+
 // Node is this process's membership.
 type Node struct {
 	db       *store.DB
@@ -45,7 +48,7 @@ type Node struct {
 // Join registers the process. The caller holds the data folder's lock, so any
 // earlier process of that folder, and on SQLite any other at all, is dead.
 func Join(ctx context.Context, db *store.DB, folder string) (*Node, error) {
-	nameFile := filepath.Join(folder, "node-name")
+	nameFile := filepath.Join(folder, NameFile)
 	if err := secret.Generate(nameFile); err != nil {
 		return nil, err
 	}

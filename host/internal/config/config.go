@@ -30,6 +30,9 @@ import (
 // The default source takes its secret from this variable if it is set.
 const defaultSecretEnv = "GITHUB_WEBHOOK_SECRET"
 
+// SecretFile, in the data folder, holds the secret that is made for the default source.
+const SecretFile = "github-secret"
+
 // Config is the whole configuration. docs/configuration.md describes each key.
 type Config struct {
 	// File is where it was read from, if anywhere.
@@ -127,7 +130,7 @@ func defaults() Config {
 }
 
 // GeneratedSecretFile is where the default source's secret is made, if it has no other.
-func (c Config) GeneratedSecretFile() string { return filepath.Join(c.Data, "github-secret") }
+func (c Config) GeneratedSecretFile() string { return filepath.Join(c.Data, SecretFile) }
 
 // DefaultWorkspaceRoot is the root that is made if none is configured.
 func (c Config) DefaultWorkspaceRoot() string { return filepath.Join(c.Data, "workspaces") }

@@ -32,6 +32,9 @@ import (
 	"github.com/hookcell/hookcell/host/internal/store"
 )
 
+// IdentityFiles are made once in a data folder, and belong with its database.
+var IdentityFiles = []string{TokenFile, config.SecretFile, cluster.NameFile}
+
 // leaveTimeout bounds the last write of a node whose database has gone away.
 const leaveTimeout = 3 * time.Second
 
@@ -84,7 +87,7 @@ func Open(ctx context.Context, c config.Config, log hclog.Logger, secrets *redac
 	n.close = sync.OnceValue(n.stopParts)
 	for _, open := range []func(context.Context) error{
 		n.openStore, n.openPipeline, n.openSessions, n.openRules, n.openIngress,
-		n.openRehearsal, n.openEntrypoints, n.openConsole, n.openRetention,
+		n.openRehearsal, n.openEntrypoints, n.openConsole, n.openRetention, n.openMetrics,
 	} {
 		if err := open(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())

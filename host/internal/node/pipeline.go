@@ -2,9 +2,7 @@ package node
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
@@ -43,10 +41,8 @@ func adminToken(file string) (string, error) {
 	if token := strings.TrimSpace(os.Getenv("HOOKCELL_TOKEN")); token != "" {
 		return token, nil
 	}
-	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		if err := os.WriteFile(file, []byte(access.NewSecret()+"\n"), 0o600); err != nil {
-			return "", fmt.Errorf("generate the admin token: %w", err)
-		}
+	if err := secret.Keep(file, access.NewSecret()); err != nil {
+		return "", err
 	}
 	token := secret.New("", file).First()
 	if token == "" {

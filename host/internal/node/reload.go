@@ -43,6 +43,7 @@ func (n *Node) reload(load func() (config.Config, error)) (config.Changes, error
 	if err := n.prepareWorkspaces(c); err != nil {
 		return changes, err
 	}
+	n.runner.Hide(c.PrivatePaths()...)
 	if slices.Contains(changes.Applied, "sources") {
 		if err := n.setSources(c); err != nil {
 			return changes, err

@@ -35,6 +35,9 @@ func (db *DB) migrate(ctx context.Context) error {
 	}
 	// One lock covers our migrations and River's, which has none of its own.
 	return db.Write(ctx, func(tx *Tx) error {
+		if err := tx.allowIdling(ctx); err != nil {
+			return err
+		}
 		if err := tx.Lock(ctx, "migrate"); err != nil {
 			return fmt.Errorf("wait for another node's migration: %w", err)
 		}

@@ -14,8 +14,6 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
@@ -25,12 +23,9 @@ import (
 // File is the name of the SQLite database in the data folder.
 const File = "hookcell.db"
 
-// Pool sizes. Reads have a pool of their own so that one made during a
+// Reads have a pool of their own so that one made during a
 // transaction never waits for a connection that transactions hold.
-const (
-	readConnections     = 8
-	postgresConnections = 12
-)
+const readConnections = 8
 
 // DB is the open database of one node.
 type DB struct {
@@ -77,10 +72,6 @@ func Open(ctx context.Context, folder, postgresURL string) (_ *DB, err error) {
 }
 
 func (db *DB) connectSQLite(path string) error {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return err
-	}
 	// SQLite gives its log files the mode of the database file.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
@@ -89,33 +80,27 @@ func (db *DB) connectSQLite(path string) error {
 	if err := file.Close(); err != nil {
 		return err
 	}
-	connect := func(connections int, options ...string) (*sql.DB, error) {
-		options = append(options, "_busy_timeout=10000", "_foreign_keys=1", "_pragma=temp_store(memory)")
-		dsn := url.URL{Scheme: "file", Path: path, RawQuery: strings.Join(options, "&")}
-		pool, err := sql.Open("sqlite", dsn.String())
-		if err != nil {
-			return nil, err
-		}
-		return sized(pool, connections), nil
-	}
-	db.writer, err = connect(1, "_txlock=immediate", "_journal_mode=WAL", "_synchronous=FULL",
+	db.writer, err = openSQLite(path, 1, "_txlock=immediate", "_journal_mode=WAL", "_synchronous=FULL",
 		"_pragma=fullfsync(1)", "_pragma=cache_size(-16384)", "_pragma=journal_size_limit(67108864)")
 	if err != nil {
 		return err
 	}
-	db.reader, err = connect(readConnections, "_query_only=1")
+	db.reader, err = openSQLite(path, readConnections, "_query_only=1")
 	return err
 }
 
-func (db *DB) connectPostgres(postgresURL string) error {
-	config, err := pgx.ParseConfig(postgresURL)
+func openSQLite(path string, connections int, options ...string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
 	if err != nil {
-		// The parser's message quotes the URL, which may hold a password.
-		return errors.New("database is not a valid PostgreSQL URL")
+		return nil, err
 	}
-	db.writer = sized(stdlib.OpenDB(*config), postgresConnections)
-	db.reader = sized(stdlib.OpenDB(*config), readConnections)
-	return nil
+	options = append(options, "_busy_timeout=10000", "_foreign_keys=1", "_pragma=temp_store(memory)")
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: strings.Join(options, "&")}
+	pool, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	return sized(pool, connections), nil
 }
 
 func sized(pool *sql.DB, connections int) *sql.DB {

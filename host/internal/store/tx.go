@@ -35,8 +35,9 @@ func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
 		return fmt.Errorf("connect to the database: %w", err)
 	}
 	defer conn.Close()
-	// Cancelling a commit under way would leave its result unknown.
-	if tx.Tx, err = conn.BeginTx(context.WithoutCancel(ctx), nil); err != nil {
+	lasting, release := tx.db.commitContext(ctx)
+	defer release()
+	if tx.Tx, err = conn.BeginTx(lasting, nil); err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
 	defer func() { _ = tx.Rollback() }()

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const (
+	postgresConnections = 12
+	connectTimeout      = 5 * time.Second
+	// commitGrace is how long a commit is awaited after its caller has given up.
+	commitGrace = 3 * time.Second
+)
+
+// sessionSettings has the server end the transaction of a node that froze or was
+// cut off, whose locks would stop every other node. It also keeps a server that
+// is tuned for speed from acknowledging what is not on disk.
+const sessionSettings = `SET idle_in_transaction_session_timeout = '10s';
+	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
+
+func (db *DB) connectPostgres(postgresURL string) error {
+	config, err := pgx.ParseConfig(postgresURL)
+	if err != nil {
+		// The parser's message quotes the URL, which may hold a password.
+		return errors.New("database is not a valid PostgreSQL URL")
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "hookcell")
+	settings := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sessionSettings)
+		return err
+	})
+	db.writer = sized(stdlib.OpenDB(*config, settings), postgresConnections)
+	db.reader = sized(stdlib.OpenDB(*config, settings), readConnections)
+	return nil
+}
+
+// commitContext outlives ctx, since cancelling a commit under way leaves its
+// result unknown. It does end for a PostgreSQL server that has gone silent.
+func (db *DB) commitContext(ctx context.Context) (_ context.Context, release func()) {
+	if !db.postgres {
+		return context.WithoutCancel(ctx), func() {}
+	}
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(commitGrace, cancel) })
+	return lasting, func() {
+		stop()
+		cancel()
+	}
+}
+
+// allowIdling lets a PostgreSQL transaction wait for slow work elsewhere.
+func (tx *Tx) allowIdling(ctx context.Context) error {
+	_, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`)
+	return err
+}
