@@ -143,7 +143,7 @@ func TestReplayAfterFixingARule(t *testing.T) {
 
 	h.CLI("rules", "update", "review", "--config", fmt.Sprintf(`{"repository":"acme/api","workspacePath":%q}`, h.Workspace))
 	require.Contains(t, h.CLIError("deliveries", "replay"), "either the id of one delivery, or a filter")
-	require.Contains(t, h.CLI("deliveries", "replay", "--outcome", "refused", "--json"), `"replayed": 3`)
+	require.Contains(t, h.CLI("deliveries", "replay", "--outcome", "refused", "--json"), `"replayed":3`)
 	h.CLI("deliveries", "replay", "1")
 	h.AwaitSettled()
 	require.Equal(t, map[string]int{"d-0": 1, "d-1": 1, "d-2": 1}, sessionsByDelivery(h))

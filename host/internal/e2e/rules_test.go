@@ -67,7 +67,7 @@ func TestBadUploadsNameTheCauseAndChangeNothing(t *testing.T) {
 		"config must be a JSON object":   add("--config", "[]"),
 		"is not the name of one event":   add("--event", "push,ping"),
 		`unknown agent preset "claude"`:  add("--agent", "claude"),
-		`unknown permission preset "rw"`: add("--permission", "rw"),
+		"must be one of read-only":       add("--permission", "rw"),
 		"not the absolute path of a dir": add("--workspace", "/no/such/folder"),
 		"no such grant":                  {"rules", "revoke", "review", "--model", "large"},
 		"no version 9":                   {"rules", "rollback", "review", "--to", "9"},

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/hookcell/hookcell/host/api"
-	"github.com/hookcell/hookcell/host/internal/answer"
 	"github.com/hookcell/hookcell/host/internal/deliveries"
 	"github.com/hookcell/hookcell/host/internal/dispatch"
 	"github.com/hookcell/hookcell/host/internal/ingress"
@@ -63,7 +62,6 @@ func (n *Node) checkGrants(grants api.Grants) error {
 		what           string
 		granted, known []string
 	}{
-		{"permission preset", grants.Permissions, answer.Permissions},
 		{"agent preset", grants.Agents, slices.Sorted(maps.Keys(checker.Inbox))},
 		{"repository", grants.Repositories, checker.Repositories},
 		{"destination", grants.Destinations, checker.Destinations},
