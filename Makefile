@@ -7,10 +7,13 @@ CONCURRENT = ./host $(addprefix ./host/internal/,dispatch journal ingress sessio
 # A regular expression that picks benchmarks, as in make bench BENCH=Throughput.
 BENCH = .
 
-.PHONY: build demo test test-all lint bench
+.PHONY: build dist demo test test-all lint bench
 
 build:
 	go build -o bin/hookcell ./cmd/hookcell
+
+dist:
+	cmd/hookcell/packaging/dist.sh dist
 
 demo: build
 	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o bin/review.wasm ./rules-examples/review
