@@ -34,7 +34,7 @@ func (l *launch) environment(secrets *redact.Secrets) []string {
 		}
 		value := os.Getenv(entry)
 		if value == "" {
-			l.log.notice("%s is not set on the host, so the agent runs without it", entry)
+			l.unset = append(l.unset, entry)
 		} else if !publicVariable.MatchString(entry) {
 			secrets.Add(value)
 		}

@@ -20,6 +20,8 @@ type launch struct {
 	home, tmp string
 	settings  settings
 	command   confine.Command
+	// unset are the variables that the preset lists and the host lacks.
+	unset []string
 }
 
 func (r *Runner) prepare(job Job, log *recorder) (*launch, error) {

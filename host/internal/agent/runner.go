@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hookcell/hookcell/abi"
@@ -76,12 +77,15 @@ func (r *Runner) boundary() confine.Boundary {
 // The result holds what was known when a run failed. The error names the cause
 // and the agent's last lines on stderr; it matches ctx.Err() if ctx ended the run.
 func (r *Runner) Run(ctx context.Context, job Job, emit func(Event)) (Result, error) {
-	if job.Preset.Type == TypeACP {
-		return r.run(ctx, job, emit, func(ctx context.Context, l *launch) (Result, error) {
+	return r.run(ctx, job, emit, func(ctx context.Context, l *launch) (Result, error) {
+		for _, name := range l.unset {
+			l.log.notice("%s is not set on the host, so the agent runs without it", name)
+		}
+		if job.Preset.Type == TypeACP {
 			return converse(ctx, l, (*conversation).prompt)
-		})
-	}
-	return r.run(ctx, job, emit, execute)
+		}
+		return execute(ctx, l)
+	})
 }
 
 // Probe checks that a preset can start, without sending a prompt. An acp agent
@@ -99,6 +103,9 @@ func (r *Runner) Probe(ctx context.Context, preset Preset, model Model, emit fun
 		Permission: abi.PermissionReadOnly, Workspace: confine.RealPath(workspace),
 	}
 	result, err := r.run(ctx, job, emit, func(ctx context.Context, l *launch) (Result, error) {
+		if len(l.unset) > 0 {
+			return Result{}, fmt.Errorf("not set in this environment: %s", strings.Join(l.unset, ", "))
+		}
 		if preset.Type == TypeACP {
 			return converse(ctx, l, (*conversation).describe)
 		}

@@ -19,6 +19,8 @@ import (
 type Script struct {
 	Calls []Call
 	Reply string
+	// Status, if set, is an HTTP error that the model answers with instead.
+	Status int
 }
 
 // Call is a use of one of the agent's own tools.
@@ -85,6 +87,12 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		m.requests = append(m.requests, request)
 		m.mu.Unlock()
 		script, done := m.script(request), strings.Count(request, dialect.toolResult)
+		if script.Status != 0 {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(script.Status)
+			fmt.Fprintf(w, `{"type":"error","error":{"type":"invalid_request_error","code":%d,"message":"the model refused"}}`, script.Status)
+			return
+		}
 		next = step{id: fmt.Sprint("call_", done), reply: script.Reply, tokens: inputTokens * (done + 1)}
 		if done < len(script.Calls) {
 			next.tool, next.input = dialect.call(script.Calls[done])

@@ -1,9 +1,21 @@
 package agenttest
 
-import "github.com/hookcell/hookcell/host/internal/agent"
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"github.com/hookcell/hookcell/host/internal/agent"
+)
 
 // Key is the model key in every preset. It opens nothing.
 const Key = "dummy-model-key-0123456789"
+
+// Agents lists the agents to test: those that .ci/install fetches, or the ones
+// that HOOKCELL_TEST_AGENTS names, separated by commas.
+func Agents() []string {
+	return strings.Split(cmp.Or(os.Getenv("HOOKCELL_TEST_AGENTS"), "claude,codex"), ",")
+}
 
 // Preset returns a preset that points claude, codex, gemini or opencode at the
 // model. The agent's program must be on PATH.
