@@ -79,27 +79,36 @@ func BenchmarkReset(b *testing.B) {
 }
 
 // BenchmarkMetering compares a Go guest that parses 24 KB of JSON with the same
-// guest unmetered and never reset.
+// guest unmetered. Neither is reset, so both collect their garbage alike.
 func BenchmarkMetering(b *testing.B) {
 	binary, err := buildGo("./testdata/guest", "c-shared")
 	require.NoError(b, err)
 	sample := reviewSample(b)
 	payload := "[" + strings.Repeat(sample+",", 24_000/len(sample)) + sample + "]"
-	m, plain, call := guest(b), newPlainHost(b, binary), newCall(b, payload, `{"steps":[["parse"]]}`)
-	var metered, unmetered float64
+	plain, parse, ctx := newPlainHost(b, binary), newCall(b, payload, `{"steps":[["parse"]]}`), b.Context()
+	entry := plain.instantiate(b).ExportedFunction(abi.ExportRun)
+	in, err := guest(b).shared.program.Load().newInstance(ctx)
+	require.NoError(b, err)
+	defer in.close()
+
+	var metered, unmetered, withReset float64
 	for b.Loop() {
-		// Few enough calls on one instance that its collector stays out of it.
-		instance := plain.instantiate(b)
-		entry := instance.ExportedFunction(abi.ExportRun)
-		_, err := plain.runOn(entry, call)
-		require.NoError(b, err)
-		unmetered += cpuTime(b, 10, func() { _, _ = plain.runOn(entry, call) })
-		metered += cpuTime(b, 10, func() { run(b, m, call) })
-		require.NoError(b, instance.Close(b.Context()))
-		debug.FreeOSMemory()
+		unmetered += cpuTime(b, 50, func() {
+			_, err := plain.runOn(entry, parse)
+			require.NoError(b, err)
+		})
+		metered += cpuTime(b, 50, func() {
+			_, err := in.run(ctx, &parse)
+			require.NoError(b, err)
+			in.memory.Unwatch()
+			common.memory.release(in.call.share)
+			in.call = call{instance: in, wasi: in.call.wasi}
+		})
+		withReset += cpuTime(b, 50, func() { run(b, guest(b), parse) })
 	}
-	b.ReportMetric(metered/float64(b.N), "µs/call")
 	b.ReportMetric(metered/unmetered, "x-unmetered")
+	b.ReportMetric(unmetered/float64(b.N), "µs/unmetered")
+	b.ReportMetric(withReset/float64(b.N), "µs/call")
 }
 
 // variants returns copies of a Go rule that share neither code nor snapshot.

@@ -41,7 +41,7 @@ var Tracked = sync.OnceValue(func() bool {
 
 // trimInterval is how many restores pass between looks for pages that calls
 // have stopped writing.
-const trimInterval = 256
+const trimInterval = 64
 
 // tracker knows the pages that a memory no longer shares with its image.
 //
