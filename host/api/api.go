@@ -29,6 +29,7 @@
 //	pattern:"^[a-z]+$"    what a string, or each item, must match
 //	audit:"-"             keeps an input's value out of the audit log
 //	table:"" table:"AGE"  makes an output field a column of lists, and names it
+//	width:"12"            cuts a column's values short
 //	table:"-"             hides an output field from people; --json keeps it
 //
 // # Command line

@@ -31,7 +31,7 @@ var (
 // Offer is what anyone may know of an entrypoint.
 type Offer struct {
 	Key         string          `json:"key" table:""`
-	Description string          `json:"description" table:""`
+	Description string          `json:"description" table:"" width:"48"`
 	InputSchema json.RawMessage `json:"inputSchema,omitempty" doc:"The JSON Schema of a call's input"`
 }
 

@@ -42,7 +42,10 @@ func (a *app) commands() *cobra.Command {
 			"Commands talk to the server at HOOKCELL_URL with the token in HOOKCELL_TOKEN.\n" +
 			"Without them, they find both in the data folder of a server on this machine.",
 		SilenceErrors: true, SilenceUsage: true,
+		// Before the command's name, --config is the server's even where a rule has one too.
+		TraverseChildren: true,
 	}
+	holdOnly(root)
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "Print JSON, for scripts")
 	flags.StringVar(&a.configFile, "config", "", "The server's configuration `file`")
@@ -77,10 +80,8 @@ func group(parent *cobra.Command, path []string) *cobra.Command {
 	for _, name := range path {
 		next := child(parent, name)
 		if next == nil {
-			next = &cobra.Command{
-				Use: name, Short: cmp.Or(groups[name], "Work with "+name), Args: noUnknownCommand, SuggestionsMinimumDistance: 2,
-				RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-			}
+			next = &cobra.Command{Use: name, Short: cmp.Or(groups[name], "Work with "+name)}
+			holdOnly(next)
 			parent.AddCommand(next)
 		}
 		parent = next
@@ -88,8 +89,13 @@ func group(parent *cobra.Command, path []string) *cobra.Command {
 	return parent
 }
 
-// noUnknownCommand fails a misspelt command, for which cobra would print the
-// group's help and succeed.
+// holdOnly makes a command that only holds others fail on a misspelt one, for
+// which cobra would print the help and succeed.
+func holdOnly(group *cobra.Command) {
+	group.Args, group.SuggestionsMinimumDistance = noUnknownCommand, 2
+	group.RunE = func(*cobra.Command, []string) error { return group.Help() }
+}
+
 func noUnknownCommand(group *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil

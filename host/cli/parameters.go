@@ -96,10 +96,14 @@ func (p *parameter) help() string {
 	if p.required && !p.positional {
 		notes = append(notes, "required")
 	}
+	doc := p.field.Tag.Get("doc")
 	if len(notes) == 0 {
-		return p.field.Tag.Get("doc")
+		return doc
 	}
-	return p.field.Tag.Get("doc") + " (" + strings.Join(notes, "; ") + ")"
+	if opened, endsInNote := strings.CutSuffix(doc, ")"); endsInNote {
+		return opened + "; " + strings.Join(notes, "; ") + ")"
+	}
+	return strings.TrimSpace(doc + " (" + strings.Join(notes, "; ") + ")")
 }
 
 func (p *parameter) addFlag(command *cobra.Command) {

@@ -53,7 +53,7 @@ func (a *app) project(op *api.Contract, name string) *cobra.Command {
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if op.Destructive && !confirmed {
-			return api.ErrUnconfirmed.With("%s cannot be undone", command.CommandPath()).Suggest("Add --yes to go ahead.")
+			return api.ErrUnconfirmed.With("%s cannot be undone", strings.ReplaceAll(op.Name, ".", " ")).Suggest("Add --yes to go ahead.")
 		}
 		for i, arg := range args {
 			p := positional[min(i, len(positional)-1)]

@@ -66,6 +66,8 @@ func TestFailuresHaveExitCodes(t *testing.T) {
 	for command, want := range map[string]commandResult{
 		"notes break":                          {code: 1, stderr: "Request id: "},
 		"notes lst":                            {code: 2, stderr: `unknown command "lst"; did you mean`},
+		"note list":                            {code: 2, stderr: `unknown command "note"; did you mean notes?`},
+		"--colour notes list":                  {code: 2, stderr: "unknown flag"},
 		"notes get":                            {code: 2, stderr: "ID is missing"},
 		"notes get a b":                        {code: 2, stderr: `unexpected argument "b"`},
 		"notes add b":                          {code: 2, stderr: `"text" not set`},
@@ -110,6 +112,9 @@ func TestLocalServerIsFoundByItsDataFolder(t *testing.T) {
 	assert.Contains(t, c.run("whoami", "--data", data).stderr, "there is none in "+filepath.Join(data, "admin-token"))
 	require.NoError(t, os.WriteFile(filepath.Join(data, "admin-token"), []byte("\ufeff"+apitest.AdminToken+"\r\n"), 0o600))
 	assert.Contains(t, c.run("whoami", "--data", data).stdout, "admin")
+
+	assert.Contains(t, c.run("--data", data, "notes", "add", "a", "--text", "one", "--data", "[1]", "--json").stdout, `"data":[1]`,
+		"a global flag is still reachable where a command has one of its name")
 
 	t.Setenv("HOOKCELL_URL", "https://elsewhere.example")
 	_, err := (&app{data: data}).client()

@@ -6,6 +6,7 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -47,9 +48,13 @@ func taggedColumns(row reflect.Type) (tagged []schema.Field) {
 func cells(row reflect.Value, fields []schema.Field, showTime func(time.Time) string) []string {
 	line := make([]string, len(fields))
 	for i, field := range fields {
-		whole := text.Line(inline(field.In(reflect.Indirect(row)), showTime), maxCellBytes+2*utf8.UTFMax)
-		if line[i] = cmp.Or(whole, "-"); len(whole) > maxCellBytes {
-			line[i] = text.Cut(whole, maxCellBytes) + "…"
+		width, err := strconv.Atoi(field.Tag.Get("width"))
+		if err != nil {
+			width = maxCellBytes
+		}
+		whole := text.Line(inline(field.In(reflect.Indirect(row)), showTime), width+2*utf8.UTFMax)
+		if line[i] = cmp.Or(whole, "-"); len(whole) > width {
+			line[i] = text.Cut(whole, width) + "…"
 		}
 	}
 	return line

@@ -28,7 +28,7 @@ var quiet = slog.New(slog.DiscardHandler)
 // Handler serves A2A.
 func Handler(p *pipeline.Pipeline) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := rest.ReadBody(w, r, api.MaxInvocationBytes)
+		body, err := rest.ReadBody(r, api.MaxInvocationBytes)
 		if len(body) > api.MaxInvocationBytes {
 			err = pipeline.TooLarge(api.MaxInvocationBytes)
 		}

@@ -34,7 +34,8 @@ func (t *Tokens) Create(ctx context.Context, in api.TokenCreateInput) (api.Issue
 	var scopes []string
 	for _, scope := range in.Scopes {
 		if !scope.Known() {
-			return api.IssuedToken{}, api.ErrInvalid.With("%.80q is not a scope", scope).Suggest("The scopes are %s and %s.", api.Scopes, api.InvokeScope("KEY"))
+			return api.IssuedToken{}, api.ErrInvalid.With("%.80q is not a scope", scope).
+				Suggest("The scopes are %s, and %s for an entrypoint.", strings.ReplaceAll(strings.Trim(fmt.Sprint(api.Scopes), "[]"), " ", ", "), api.InvokeScope("KEY"))
 		}
 		if err := operation.Require(ctx, scope); err != nil {
 			return api.IssuedToken{}, err

@@ -57,18 +57,27 @@ func digest(data []byte) string {
 	return fmt.Sprintf("%d bytes, sha256:%x", len(data), sha256.Sum256(data))
 }
 
-// Target returns the id or key field of the first of values that has one.
+// Target returns the id or key field of the first of values that has one, or
+// else of a struct within them.
 func Target(values ...any) string {
+	var nested []any
 	for _, value := range values {
 		v := reflect.Indirect(reflect.ValueOf(value))
 		if v.Kind() != reflect.Struct {
 			continue
 		}
 		for _, field := range schema.Fields(v.Type()) {
-			if id := field.In(v); (field.Name == "id" || field.Name == "key") && id.IsValid() && !id.IsZero() {
-				return fmt.Sprint(id)
+			switch member := field.In(v); {
+			case !member.IsValid() || member.IsZero():
+			case field.Name == "id" || field.Name == "key":
+				return fmt.Sprint(member)
+			case schema.Object(schema.Deref(field.Type)):
+				nested = append(nested, member.Interface())
 			}
 		}
 	}
-	return ""
+	if nested == nil {
+		return ""
+	}
+	return Target(nested...)
 }

@@ -6,15 +6,11 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/access"
 	"github.com/hookcell/hookcell/host/internal/pipeline"
 )
-
-// bodyTimeout is generous enough for the largest module on a slow link.
-const bodyTimeout = 10 * time.Minute
 
 // endpoint serves one operation.
 type endpoint struct {
@@ -38,7 +34,7 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			if badQuery != nil {
 				return nil, api.ErrInvalid.With("the query string is malformed: %v", badQuery)
 			}
-			return ReadBody(w, r, limit)
+			return ReadBody(r, limit)
 		},
 	}
 	w.Header().Set("X-Request-Id", call.RequestID)
@@ -62,20 +58,17 @@ func markReplay(w http.ResponseWriter, output pipeline.Output) {
 }
 
 // ReadBody reads at most one byte more than limit.
-func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+func ReadBody(r *http.Request, limit int64) ([]byte, error) {
 	switch {
 	case r.ContentLength == 0:
 		return nil, nil
 	case r.ContentLength > limit:
 		return nil, pipeline.TooLarge(limit)
 	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // Fails only if the connection has.
 	// The spare room takes the end of the stream, and then the path's fields.
-	body := bytes.NewBuffer(make([]byte, 0, r.ContentLength+2*bytes.MinRead))
+	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+2*bytes.MinRead))
 	if _, err := body.ReadFrom(io.LimitReader(r.Body, limit+1)); err != nil {
 		return nil, api.ErrInvalid.With("the body could not be read: %v", err)
 	}
-	_ = control.SetReadDeadline(time.Time{})
 	return body.Bytes(), nil
 }

@@ -62,11 +62,11 @@ func Serve(p *pipeline.Pipeline, basePath string, plan []Route) http.Handler {
 			handler.ServeHTTP(w, r)
 		})
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return impatiently(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		router.ServeHTTP(impatient{w}, r)
-	})
+		router.ServeHTTP(w, r)
+	}))
 }
 
 func routerPath(path string) string {
