@@ -83,6 +83,16 @@ func TestParseKeepsValuesUntrimmed(t *testing.T) {
 	}, request)
 }
 
+func TestAWorkspaceThatCannotBeStoredIsRefused(t *testing.T) {
+	top := t.TempDir()
+	if os.Mkdir(top+"/\xff", 0o700) != nil {
+		t.Skip("this file system allows only UTF-8 names")
+	}
+	require.NoError(t, os.Symlink(top+"/\xff", top+"/link"))
+	_, err := realDirectory(top + "/link")
+	assert.ErrorContains(t, err, "must have a real path that is UTF-8")
+}
+
 func TestCheck(t *testing.T) {
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // realDirectory resolves the absolute path of a workspace. It returns a path
@@ -31,6 +32,8 @@ func realDirectory(path string) (string, error) {
 		return resolved, fmt.Errorf("cannot be used: %w", err)
 	case !info.IsDir():
 		return resolved, errors.New("is not a directory")
+	case len(resolved) > maxPathBytes || !utf8.ValidString(resolved):
+		return resolved, fmt.Errorf("must have a real path that is UTF-8 of at most %d bytes", maxPathBytes)
 	}
 	return resolved, nil
 }

@@ -22,7 +22,7 @@ func (c *change) appendEvent(seq int64, e api.SessionEvent) error {
 // runLog stores an agent's events in the background, as many in one
 // transaction as came during the last. The runner bounds their total.
 type runLog struct {
-	events chan api.SessionEvent
+	events chan *api.SessionEvent
 	closed chan struct{}
 	now    func() time.Time
 }
@@ -32,13 +32,13 @@ type runLog struct {
 const logCapacity = 1 << 14
 
 func (s *Service) openLog(ctx context.Context, r *record) *runLog {
-	l := &runLog{events: make(chan api.SessionEvent, logCapacity), closed: make(chan struct{}), now: s.now}
+	l := &runLog{events: make(chan *api.SessionEvent, logCapacity), closed: make(chan struct{}), now: s.now}
 	go func() {
 		defer close(l.closed)
 		for event := range l.events {
-			batch := []api.SessionEvent{event}
+			batch := []api.SessionEvent{*event}
 			for len(l.events) > 0 && len(batch) < batchSize {
-				batch = append(batch, <-l.events)
+				batch = append(batch, *<-l.events)
 			}
 			if err := s.insist(ctx, func(c *change) error { return c.appendRunEvents(r, batch) }); err != nil {
 				s.log.Warn("the rest of a session's log is lost", "session", r.ID, "error", err)
@@ -51,7 +51,7 @@ func (s *Service) openLog(ctx context.Context, r *record) *runLog {
 
 func (l *runLog) add(e agent.Event) {
 	select {
-	case l.events <- api.SessionEvent{At: l.now(), Type: e.Type, Text: e.Text, Detail: e.Detail}:
+	case l.events <- &api.SessionEvent{At: l.now(), Type: e.Type, Text: e.Text, Detail: e.Detail}:
 	case <-l.closed:
 	}
 }

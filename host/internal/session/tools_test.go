@@ -14,6 +14,7 @@ import (
 
 	"github.com/hookcell/hookcell/abi"
 	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/agent/agenttest"
 	"github.com/hookcell/hookcell/host/internal/checkout"
 )
 
@@ -84,4 +85,27 @@ func TestAClaimComesWithItsCheckout(t *testing.T) {
 	_, err = f.claim(missing)
 	assert.ErrorContains(t, err, "check out acme/api")
 	assert.Equal(t, api.SessionFailed, f.get(missing).Status)
+}
+
+func TestAFollowUpContinuesOnTheSessionsOwnNode(t *testing.T) {
+	agenttest.Isolate(t, func(t *testing.T) {
+		model := agenttest.NewModel(t, agenttest.Script{Reply: "Answered."})
+		w := newWorld(t)
+		w.settings.Presets["acp"], w.settings.Checker.Inbox["acp"] = model.Preset("codex"), false
+		f := w.newNode().run()
+		id := f.add(func(_ *Request, a *abi.SessionRequest) { a.AgentPreset, a.Prompt = "acp", "The first question" })
+		before := f.wait(id)
+		require.True(t, before.Resumable, before.Reason)
+
+		_, err := f.FollowUp(t.Context(), api.SessionFollowUpInput{SessionRef: ref(id), Prompt: "The second question"})
+		require.NoError(t, err)
+		after := f.wait(id)
+		assert.Equal(t, "Answered.", after.Result, after.Reason)
+		assert.Equal(t, "The first question", after.Prompt)
+		assert.Greater(t, after.Usage.TotalTokens, before.Usage.TotalTokens)
+		assert.Equal(t, after.Usage.TotalTokens, f.usage().Tokens.Used)
+		assert.Contains(t, f.events(id), "prompt: The second question")
+		requests := model.Requests()
+		assert.Regexp(t, "(?s)The first question.*The second question", requests[len(requests)-1])
+	})
 }

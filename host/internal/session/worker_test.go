@@ -203,3 +203,23 @@ func TestLogsFollowFromAnotherNodeAndResume(t *testing.T) {
 	err := nodes[0].Logs(t.Context(), api.SessionLogsInput{SessionRef: ref(id), Tail: api.Tail{After: "x"}}, nil)
 	assert.ErrorIs(t, err, api.ErrInvalid)
 }
+
+func TestAFollowUpGoesOnlyToTheNodeWithTheHome(t *testing.T) {
+	nodes := newWorld(t).nodes()
+	f := nodes[0]
+	id := f.add(script("true"))
+	home := f.wait(id).Node
+	f.exec(`UPDATE sessions SET resume = 'conversation'`)
+	followUp := api.SessionFollowUpInput{SessionRef: ref(id), Prompt: "More"}
+	for _, asked := range nodes {
+		_, err := asked.FollowUp(t.Context(), followUp)
+		require.NoError(t, err)
+		session := asked.wait(id)
+		assert.Equal(t, home, session.Node)
+		assert.Contains(t, session.Reason, "an exec preset cannot continue a session", "the runner got the conversation")
+	}
+
+	f.exec(`UPDATE sessions SET node = 'gone'`)
+	_, err := f.FollowUp(t.Context(), followUp)
+	assert.ErrorContains(t, err, "only on node gone, which is not running")
+}
