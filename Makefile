@@ -35,6 +35,7 @@ lint:
 	GOOS=wasip1 GOARCH=wasm go vet ./sdk/go/... ./rules-examples/...
 	cd sdk/rust && cargo fmt --check && cargo clippy --all-targets --target wasm32-unknown-unknown -- -D warnings
 	tsc -p sdk/js
+	tsc -p host/internal/console
 
 bench:
 	go test -tags tools -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./host/internal/bench

@@ -70,7 +70,7 @@ func TestEveryRouteRefusesABadToken(t *testing.T) {
 			}
 			if route.Scope == "" {
 				// These only show a caller its own rights, or check each call they carry.
-				assert.Contains(t, []string{"/v1/whoami", "/v1/console/links", "/mcp"}, route.Path)
+				assert.Contains(t, []string{"/v1/whoami", "/v1/sign-in-links", "/mcp"}, route.Path)
 				continue
 			}
 			if lacking[route.Scope] == "" {
