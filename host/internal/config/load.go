@@ -5,17 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/knadh/koanf/providers/confmap"
 	"github.com/knadh/koanf/v2"
 
-	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/text"
 )
 
@@ -69,7 +65,7 @@ func merge(content map[string]any, flags map[string]string) (Config, error) {
 	err = k.UnmarshalWithConf("", &config, koanf.UnmarshalConf{DecoderConfig: &mapstructure.DecoderConfig{
 		Metadata:   &decoded,
 		MatchName:  func(key, field string) bool { return key == field },
-		DecodeHook: mapstructure.ComposeDecodeHookFunc(convert, mapstructure.TextUnmarshallerHookFunc()),
+		DecodeHook: convert,
 	}})
 	if bad, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
 		return Config{}, fmt.Errorf("%s: %w", bad.Name(), bad.Unwrap())
@@ -83,33 +79,4 @@ func merge(content map[string]any, flags map[string]string) (Config, error) {
 		return Config{}, err
 	}
 	return config, config.validate()
-}
-
-// typedText is a value from the environment or a flag, which has no type until
-// it meets its key. In the file, YAML gives the type.
-type typedText string
-
-func convert(_, to reflect.Type, value any) (any, error) {
-	if to == reflect.TypeFor[time.Duration]() {
-		var length api.Duration
-		err := length.UnmarshalText(fmt.Append(nil, value))
-		return time.Duration(length), err
-	}
-	if fraction, ok := value.(float64); ok && reflect.Zero(to).CanInt() && fraction != float64(int64(fraction)) {
-		return nil, fmt.Errorf("%v is not a whole number", value)
-	}
-	typed, ok := value.(typedText)
-	if !ok {
-		return value, nil
-	}
-	switch text := string(typed); {
-	case to.Kind() == reflect.Bool:
-		return strconv.ParseBool(text)
-	case to == reflect.TypeFor[int]() || to == reflect.TypeFor[int64]():
-		return strconv.ParseInt(text, 10, 64)
-	case to == reflect.TypeFor[[]string]():
-		return strings.Split(text, ","), nil
-	default:
-		return text, nil
-	}
 }
