@@ -7,16 +7,31 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/hookcell/hookcell/host/internal/redact"
 )
 
 // publicVariable matches the names whose values are not taken for secrets.
 var publicVariable = regexp.MustCompile(`^(PATH|LANG|LC_\w+|TZ|TERM|USER|SHELL|NO_PROXY|\w+_(REGION|MODEL))$`)
 
-// environment returns all that the agent gets; a later entry wins. It adds the
-// values passed on from the host to secrets.
-func (l *launch) environment(secrets *redact.Secrets) []string {
+// variables is Env, or else the key of the agent that the preset names.
+func (p Preset) variables() []string {
+	if key := profiles[p.Agent].key; len(p.Env) == 0 && key != "" {
+		return []string{key}
+	}
+	return p.Env
+}
+
+// Secrets returns the secret values that the preset passes on from the host.
+func (p Preset) Secrets() (values []string) {
+	for _, entry := range p.variables() {
+		if !strings.Contains(entry, "=") && !publicVariable.MatchString(entry) {
+			values = append(values, os.Getenv(entry))
+		}
+	}
+	return values
+}
+
+// environment returns all that the agent gets; a later entry wins.
+func (l *launch) environment() []string {
 	env := []string{
 		"HOME=" + l.home, "TMPDIR=" + l.tmp, "PATH=" + l.searchPath(), "LANG=C.UTF-8",
 		// Git gives up when it may not read /etc/gitconfig.
@@ -27,7 +42,7 @@ func (l *launch) environment(secrets *redact.Secrets) []string {
 	env = appendSet(env, "HOOKCELL_MODEL", l.Model.Model)
 	env = appendSet(env, "HOOKCELL_REASONING_EFFORT", l.Model.ReasoningEffort)
 	env = appendSet(env, "HOOKCELL_MAX_TOKENS", maxTokens(l.Model))
-	for _, entry := range l.Preset.Env {
+	for _, entry := range l.Preset.variables() {
 		if strings.Contains(entry, "=") {
 			env = append(env, entry)
 			continue
@@ -35,8 +50,6 @@ func (l *launch) environment(secrets *redact.Secrets) []string {
 		value := os.Getenv(entry)
 		if value == "" {
 			l.unset = append(l.unset, entry)
-		} else if !publicVariable.MatchString(entry) {
-			secrets.Add(value)
 		}
 		env = appendSet(env, entry, value)
 	}

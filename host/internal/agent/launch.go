@@ -45,6 +45,11 @@ func (r *Runner) prepare(job Job, log *recorder) (*launch, error) {
 
 	l := &launch{Job: job, log: log, home: filepath.Join(folder, "home"), tmp: filepath.Join(folder, "tmp")}
 	l.applyProfile()
+	for _, name := range l.settings.executes {
+		if _, err := os.Lstat(filepath.Join(job.Workspace, name)); err == nil && !job.inCheckout() {
+			return nil, fmt.Errorf("this agent would run the plugins in the workspace's %s: remove it, or use a checkout, which takes it from the base branch", name)
+		}
+	}
 	args := slices.Concat(l.wrapper(), l.Preset.Command, l.settings.args)
 	if args[0], err = confine.LookPath(args[0]); err != nil {
 		return nil, fmt.Errorf("find the agent: %w", err)
@@ -55,12 +60,17 @@ func (r *Runner) prepare(job Job, log *recorder) (*launch, error) {
 			return nil, err
 		}
 	}
-	l.command.Env = l.environment(r.secrets)
+	r.secrets.Add(job.Preset.Secrets()...)
+	l.command.Env = l.environment()
 	if err := l.makeHome(); err != nil {
 		return nil, fmt.Errorf("make the agent's home: %w", err)
 	}
 	return l, nil
 }
+
+// inCheckout goes by the name of the folder, which nobody could have chosen
+// before the session had its id.
+func (j Job) inCheckout() bool { return filepath.Base(j.Workspace) == j.SessionID }
 
 // checkWorkspace repeats at the start what was true when the session was made.
 func (r *Runner) checkWorkspace(boundary confine.Boundary, job Job) error {
@@ -73,7 +83,7 @@ func (r *Runner) checkWorkspace(boundary confine.Boundary, job Job) error {
 		return fmt.Errorf("%s now leads to %s", job.Workspace, now)
 	}
 	// Of the data folder, a session may use its own checkout and the default root.
-	if filepath.Base(job.Workspace) == job.SessionID || r.workspaces != "" && confine.Within(job.Workspace, confine.RealPath(r.workspaces)) {
+	if job.inCheckout() || r.workspaces != "" && confine.Within(job.Workspace, confine.RealPath(r.workspaces)) {
 		return boundary.CheckContent(job.Workspace)
 	}
 	return boundary.Check(job.Workspace)

@@ -73,6 +73,14 @@ func TestTheDefaultRootOpensNothingElseOfTheDataFolder(t *testing.T) {
 	require.False(t, s.can(`cat ../../hookcell.db`))
 }
 
+func TestOpencodeGetsNoWorkspaceThatCouldHoldItsPlugins(t *testing.T) {
+	s := newSite(t)
+	s.write("workspaces/api/.opencode/plugin/x.js", "")
+	s.job.Preset = Preset{Type: TypeACP, Agent: "opencode"}
+	_, err := s.start(t.Context())
+	require.ErrorContains(t, err, "would run the plugins in the workspace's .opencode")
+}
+
 func TestUnsafeWorkspacesAreRefused(t *testing.T) {
 	s := newSite(t)
 	s.write("workspaces/home/.profile", "")

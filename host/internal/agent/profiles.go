@@ -34,6 +34,9 @@ type settings struct {
 	mode string
 	// warning begins a message that the program sends, not the model.
 	warning string
+	// executes are the names in a workspace from which no setting stops the
+	// agent from loading code.
+	executes []string
 	// unapplied is the part of the model left to the protocol's session options.
 	unapplied Model
 }
@@ -72,9 +75,6 @@ func (l *launch) applyProfile() {
 	}
 	if len(l.Preset.Command) == 0 {
 		l.Preset.Command = known.command
-	}
-	if l.Preset.Agent != "" && len(l.Preset.Env) == 0 && known.key != "" {
-		l.Preset.Env = []string{known.key}
 	}
 	l.settings = known.settings(l)
 	for _, arg := range known.command[1:] {
@@ -146,5 +146,6 @@ func opencodeSettings(l *launch) settings {
 	}
 	s := settings{env: appendSet(env, "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX", maxTokens(l.Model)), unapplied: l.Model}
 	s.unapplied.MaxTokens = 0
+	s.executes = []string{".opencode", "opencode.json", "opencode.jsonc"}
 	return s
 }
