@@ -21,6 +21,10 @@ func (n *Node) openSessions(context.Context) (err error) {
 	if n.accounts, err = account.NewSet(c.Accounts, n.secrets); err != nil {
 		return err
 	}
+	// A reply left over from before a restart may hold a key that no agent has been given since.
+	for _, preset := range c.AgentPresets {
+		n.secrets.Add(preset.Secrets()...)
+	}
 	queue, err := jobs.New(n.db, n.member.Name(), n.log)
 	if err != nil {
 		return err
@@ -32,7 +36,9 @@ func (n *Node) openSessions(context.Context) (err error) {
 		DB: n.db, Queue: queue, Accounts: n.accounts, Checkouts: checkouts, Repositories: c.Repositories,
 		Destinations: c.Destinations, Limits: c.Limits.Threads, Secrets: n.secrets, Logger: n.log,
 	})
-	n.runner = agent.NewRunner(agent.Options{Homes: filepath.Join(data, "agents"), Private: c.PrivatePaths(), Secrets: n.secrets})
+	n.runner = agent.NewRunner(agent.Options{
+		Homes: filepath.Join(data, "agents"), Private: c.PrivatePaths(), Workspaces: c.DefaultWorkspaceRoot(), Secrets: n.secrets,
+	})
 	n.sessions = session.New(session.Options{
 		Config: sessionConfig(c), DB: n.db, Node: n.member, Jobs: queue, Runner: n.runner, Checkouts: checkouts,
 		Hooks: n.replies.Hooks(), Logger: n.log,

@@ -154,7 +154,7 @@ func (s *Service) runAgent(ctx context.Context, r *record, emit func(agent.Event
 func (s *Service) prepareWorkspace(ctx context.Context, r *record) error {
 	s.awaitPruning()
 	if r.Checkout != nil && r.FollowUp == "" {
-		return step("check out "+r.Checkout.Repository, s.checkouts.Prepare(ctx, r.ID, *r.Checkout))
+		return s.checkouts.Prepare(ctx, r.ID, *r.Checkout)
 	}
 	resolved, err := filepath.EvalSymlinks(r.WorkspacePath)
 	if err != nil {
