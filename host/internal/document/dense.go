@@ -11,10 +11,11 @@ const (
 	maxDenseBytes = 1<<24 - 1
 )
 
-// node is one value. A container's children are nodes[first : first+count].
+// node is one value.
 type node struct {
 	span
-	first, count uint32
+	// children is a container's range of the index's nodes.
+	children span
 	// key is the offset of a member's name, and tag its [keyTag].
 	key, tag uint32
 }
@@ -40,16 +41,20 @@ func (x *denseIndex) release() {
 }
 
 // add reports whether there is room for more.
-func (x *denseIndex) add(n *node) bool {
-	x.open = append(x.open, *n)
+func (x *denseIndex) add(value, children span, key, tag uint32) bool {
+	// Filling the node in place is twice as fast as building it and copying it.
+	x.open = append(x.open, node{})
+	n := &x.open[len(x.open)-1]
+	n.span, n.children, n.key, n.tag = value, children, key, tag
 	return len(x.open)+len(x.nodes) < maxDenseNodes
 }
 
-// close gives a container the children that were added since open had length base.
-func (x *denseIndex) close(container *node, base int) {
-	container.first, container.count = uint32(len(x.nodes)), uint32(len(x.open)-base)
+// close moves the children that were added since open had length base into nodes.
+func (x *denseIndex) close(base int) (children span) {
+	start := len(x.nodes)
 	x.nodes = append(x.nodes, x.open[base:]...)
 	x.open = x.open[:base]
+	return newSpan(start, len(x.nodes))
 }
 
 func (x *denseIndex) lookup(data []byte, n *node, pointer string) (span, bool) {
@@ -59,7 +64,7 @@ func (x *denseIndex) lookup(data []byte, n *node, pointer string) (span, bool) {
 			return span{}, false
 		}
 		pointer = rest
-		children := x.nodes[n.first : n.first+n.count]
+		children := x.nodes[n.children.start:n.children.end]
 		if data[n.start] == '{' {
 			n = findMember(data, children, key)
 		} else if i, ok := arrayIndex(key); ok && i < len(children) {

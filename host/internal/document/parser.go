@@ -21,8 +21,9 @@ type parser struct {
 }
 
 func (p *parser) parse() (node, error) {
-	var root node
-	i := p.value(skipSpace(p.data, 0), &root)
+	start := skipSpace(p.data, 0)
+	i, children := p.value(start)
+	root := node{span: newSpan(start, i), children: children}
 	if i >= 0 {
 		if i = skipSpace(p.data, i); i < len(p.data) {
 			i = ^i
@@ -41,16 +42,16 @@ func (p *parser) parse() (node, error) {
 	return root, nil
 }
 
-func (p *parser) value(i int, n *node) int {
+// value also returns the range of the index's nodes that holds a container's children.
+func (p *parser) value(i int) (end int, children span) {
 	data := p.data
-	var end int
 	switch byteAt(data, i) {
 	case '"':
 		end = scanString(data, i+1)
 	case '{':
-		end = p.object(i, n)
+		return p.object(i)
 	case '[':
-		end = p.array(i, n)
+		return p.array(i)
 	case 't':
 		end = scanWord(data, i, "true")
 	case 'f':
@@ -60,21 +61,19 @@ func (p *parser) value(i int, n *node) int {
 	default:
 		end = p.number(i)
 	}
-	n.span = newSpan(i, end)
-	return end
+	return end, span{}
 }
 
-func (p *parser) object(i int, parent *node) int {
+func (p *parser) object(i int) (end int, children span) {
 	if p.depth++; p.depth > MaxDepth {
 		p.tooDeep = true
-		return ^i
+		return ^i, span{}
 	}
 	data, base := p.data, len(p.index.open)
 	i = skipSpace(data, i+1)
-	var member node
 	for more := byteAt(data, i) != '}'; more; {
 		if byteAt(data, i) != '"' {
-			return ^i
+			return ^i, span{}
 		}
 		key := i + 1
 		if i = skipPlain(data, key); byteAt(data, i) == '"' {
@@ -83,17 +82,18 @@ func (p *parser) object(i int, parent *node) int {
 			// The dense index compares keys as they are written.
 			p.indexing = false
 			if i = scanString(data, i); i < 0 {
-				return i
+				return i, span{}
 			}
 		}
-		member = node{key: uint32(key), tag: keyTag(i-1-key, data[key])}
+		tag := keyTag(i-1-key, data[key])
 		if i = skipSpace(data, i); byteAt(data, i) != ':' {
-			return ^i
+			return ^i, span{}
 		}
-		if i = p.value(skipSpace(data, i+1), &member); i < 0 {
-			return i
+		start := skipSpace(data, i+1)
+		if i, children = p.value(start); i < 0 {
+			return i, span{}
 		}
-		p.add(&member)
+		p.indexing = p.indexing && p.index.add(newSpan(start, i), children, uint32(key), tag)
 		if i = skipSpace(data, i); byteAt(data, i) == ',' {
 			i = skipSpace(data, i+1)
 		} else {
@@ -101,29 +101,27 @@ func (p *parser) object(i int, parent *node) int {
 		}
 	}
 	if byteAt(data, i) != '}' {
-		return ^i
+		return ^i, span{}
 	}
 	if len(p.index.open)-base > maxDenseKeys {
 		p.indexing = false
 	}
-	p.close(parent, base)
-	return i + 1
+	return i + 1, p.close(base)
 }
 
-func (p *parser) array(i int, parent *node) int {
+func (p *parser) array(i int) (end int, children span) {
 	if p.depth++; p.depth > MaxDepth {
 		p.tooDeep = true
-		return ^i
+		return ^i, span{}
 	}
 	data, base := p.data, len(p.index.open)
 	i = skipSpace(data, i+1)
-	var element node
 	for more := byteAt(data, i) != ']'; more; {
-		element = node{}
-		if i = p.value(i, &element); i < 0 {
-			return i
+		start := i
+		if i, children = p.value(start); i < 0 {
+			return i, span{}
 		}
-		p.add(&element)
+		p.indexing = p.indexing && p.index.add(newSpan(start, i), children, 0, 0)
 		if i = skipSpace(data, i); byteAt(data, i) == ',' {
 			i = skipSpace(data, i+1)
 		} else {
@@ -131,23 +129,16 @@ func (p *parser) array(i int, parent *node) int {
 		}
 	}
 	if byteAt(data, i) != ']' {
-		return ^i
+		return ^i, span{}
 	}
-	p.close(parent, base)
-	return i + 1
+	return i + 1, p.close(base)
 }
 
-func (p *parser) add(n *node) {
-	if p.indexing {
-		p.indexing = p.index.add(n)
+func (p *parser) close(base int) (children span) {
+	if p.depth--; !p.indexing {
+		return span{}
 	}
-}
-
-func (p *parser) close(container *node, base int) {
-	p.depth--
-	if p.indexing {
-		p.index.close(container, base)
-	}
+	return p.index.close(base)
 }
 
 func (p *parser) number(start int) int {
