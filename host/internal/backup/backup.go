@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/hookcell/hookcell/host/internal/journal"
 	"github.com/hookcell/hookcell/host/internal/store"
 )
 
@@ -49,7 +50,7 @@ func (h Host) Restore(ctx context.Context, folder string) error {
 			return err
 		}
 		if h.Database != "" {
-			return errors.Join(h.importInto(ctx, source, folder), source.Close())
+			return errors.Join(h.importInto(ctx, source, staging, folder), source.Close())
 		}
 		if err := source.Close(); err != nil {
 			return err
@@ -58,7 +59,10 @@ func (h Host) Restore(ctx context.Context, folder string) error {
 	})
 }
 
-func (h Host) importInto(ctx context.Context, source *store.DB, folder string) error {
+func (h Host) importInto(ctx context.Context, source *store.DB, staging, folder string) error {
+	if err := journal.Absorb(ctx, source, staging); err != nil {
+		return err
+	}
 	target, err := store.Open(ctx, h.Data, h.Database)
 	if err != nil {
 		return err
@@ -67,12 +71,12 @@ func (h Host) importInto(ctx context.Context, source *store.DB, folder string) e
 	if err := target.Import(ctx, source); err != nil {
 		return err
 	}
-	return h.copyFiles(folder, h.Data)
+	return copyFiles(h.Files, folder, h.Data)
 }
 
 // requireNoDatabase also refuses a stray log, which SQLite would apply to the new file.
 func requireNoDatabase(folder string) error {
-	for _, name := range []string{store.File, store.File + "-wal"} {
+	for _, name := range append([]string{store.File, store.File + "-wal"}, journal.IntakeFiles[:]...) {
 		if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
 			return fmt.Errorf("%s already holds %s: use a new folder, or move that one away", folder, name)
 		}
@@ -90,6 +94,9 @@ func stage(ctx context.Context, from, to string, use func(staging string) error)
 		return err
 	}
 	defer os.RemoveAll(staging)
+	if err := copyFiles(journal.IntakeFiles[:], from, staging); err != nil {
+		return err
+	}
 	if err := store.Snapshot(ctx, from, filepath.Join(staging, store.File)); err != nil {
 		return err
 	}
@@ -97,17 +104,17 @@ func stage(ctx context.Context, from, to string, use func(staging string) error)
 }
 
 func (h Host) install(from, staging, to string) error {
-	if err := h.copyFiles(from, to); err != nil {
+	if err := errors.Join(copyFiles(h.Files, from, to), copyFiles(journal.IntakeFiles[:], staging, to)); err != nil {
 		return err
 	}
 	if err := os.Rename(filepath.Join(staging, store.File), filepath.Join(to, store.File)); err != nil {
 		return err
 	}
-	return flush(to)
+	return store.Sync(to)
 }
 
-func (h Host) copyFiles(from, to string) error {
-	for _, name := range h.Files {
+func copyFiles(names []string, from, to string) error {
+	for _, name := range names {
 		content, err := os.ReadFile(filepath.Join(from, name))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -127,16 +134,8 @@ func replace(path string, content []byte) error {
 	if err := os.WriteFile(path+".new", content, 0o600); err != nil {
 		return err
 	}
-	if err := flush(path + ".new"); err != nil {
+	if err := store.Sync(path + ".new"); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)
-}
-
-func flush(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
 }

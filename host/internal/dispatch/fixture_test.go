@@ -45,9 +45,11 @@ func start(t *testing.T, change ...func(*Options)) *fixture {
 func startOn(t *testing.T, db *store.DB, folder string, change ...func(*Options)) *fixture {
 	node, err := cluster.Join(t.Context(), db, folder)
 	require.NoError(t, err)
+	j, err := journal.Open(t.Context(), journal.Options{DB: db, Node: node.ID(), Logger: hclog.NewNullLogger()})
+	require.NoError(t, err)
 	f := &fixture{t: t}
 	options := Options{
-		DB: db, Journal: journal.Open(db, node.ID(), hclog.NewNullLogger()), CacheBytes: 1 << 20, Logger: hclog.NewNullLogger(),
+		DB: db, Journal: j, CacheBytes: 1 << 20, Logger: hclog.NewNullLogger(),
 		CreateSessions: f.create, Removed: func(_ context.Context, id string) (bool, error) { return id == "removed", nil },
 	}
 	for _, change := range change {
@@ -56,7 +58,7 @@ func startOn(t *testing.T, db *store.DB, folder string, change ...func(*Options)
 	f.Runtime = New(options)
 	t.Cleanup(func() {
 		f.Close()
-		f.Journal.Close()
+		require.NoError(t, j.Close())
 	})
 	return f
 }

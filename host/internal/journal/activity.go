@@ -17,18 +17,19 @@ func countActivity(ctx context.Context, tx *store.Tx, b *batch, now time.Time) e
 			failures++
 		}
 	}
-	if len(b.entries)+matches+failures == 0 {
+	if b.deliveries()+matches+failures == 0 {
 		return nil
 	}
 	_, err := tx.ExecContext(ctx, `INSERT INTO activity (hour, deliveries, matches, failures) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (hour) DO UPDATE SET deliveries = activity.deliveries + excluded.deliveries,
 			matches = activity.matches + excluded.matches, failures = activity.failures + excluded.failures`,
-		now.Truncate(time.Hour).UnixMilli(), len(b.entries), matches, failures)
+		now.Truncate(time.Hour).UnixMilli(), b.deliveries(), matches, failures)
 	return err
 }
 
 // Activity returns the counts of the last hours, the current one included, oldest first.
 func (j *Journal) Activity(ctx context.Context, hours int) ([]api.ActivityHour, error) {
+	j.catchUp()
 	first := time.Now().UTC().Truncate(time.Hour).Add(-time.Duration(hours-1) * time.Hour)
 	stored, err := store.All(ctx, j.db.Read(), func(row store.Row) (h api.ActivityHour, err error) {
 		var start int64

@@ -27,6 +27,7 @@ func (j *Journal) Unclaimed(ctx context.Context) ([]Call, error) {
 
 // Backlog counts the pending calls of each rule that has any, [AllRules] included.
 func (j *Journal) Backlog(ctx context.Context) ([]api.Backlog, error) {
+	j.catchUp()
 	return store.All(ctx, j.db.Read(), func(row store.Row) (b api.Backlog, err error) {
 		err = row.Scan(&b.RuleID, &b.Calls)
 		return b, err

@@ -1,23 +1,21 @@
 package journal
 
-import "github.com/hookcell/hookcell/host/api"
+import (
+	"slices"
+
+	"github.com/hookcell/hookcell/host/api"
+)
 
 // batch is the work of one commit.
 type batch struct {
-	entries []entry
-	claims  []*claim
+	packs  []*pack
+	claims []*claim
 	settlements
 
-	awaited bool
-	err     error
-	done    chan struct{}
-}
-
-type entry struct {
-	*Receipt
-	stored func()
-	// packed is the compressed payload, if it gets a pack to itself.
-	packed []byte
+	// A batch is committed at once if it is awaited, and soon if it lingers.
+	awaited, lingers bool
+	err              error
+	done             chan struct{}
 }
 
 type claim struct {
@@ -28,16 +26,14 @@ type claim struct {
 
 // settlements may be applied twice, since a failed commit can have succeeded.
 type settlements struct {
+	rulesets []*Ruleset
 	assigned []assignment
 	outcomes []recorded
 	deferred []Call
 	finished []Call
 }
 
-type assignment struct {
-	receipt int64
-	ruleset *Ruleset
-}
+type assignment struct{ receipt, ruleset int64 }
 
 type recorded struct {
 	receipt int64
@@ -46,19 +42,28 @@ type recorded struct {
 
 func newBatch() *batch { return &batch{done: make(chan struct{})} }
 
-func (b *batch) announce() {
-	for _, e := range b.entries {
-		if e.stored != nil {
-			e.stored()
-		}
+func (b *batch) empty() bool {
+	return len(b.packs)+len(b.claims)+len(b.rulesets)+len(b.assigned)+len(b.outcomes)+len(b.deferred)+len(b.finished) == 0
+}
+
+// deliveries counts the receipts that the batch adds.
+func (b *batch) deliveries() (count int) {
+	for _, p := range b.packs {
+		count += len(p.Entries)
+	}
+	return count
+}
+
+func (s *settlements) addRuleset(r *Ruleset) {
+	if !slices.Contains(s.rulesets, r) {
+		s.rulesets = append(s.rulesets, r)
 	}
 }
 
-func (s *settlements) empty() bool {
-	return len(s.assigned)+len(s.outcomes)+len(s.deferred)+len(s.finished) == 0
-}
-
 func (s *settlements) add(later settlements) {
+	for _, r := range later.rulesets {
+		s.addRuleset(r)
+	}
 	s.assigned = append(s.assigned, later.assigned...)
 	s.outcomes = append(s.outcomes, later.outcomes...)
 	s.deferred = append(s.deferred, later.deferred...)

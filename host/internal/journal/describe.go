@@ -51,6 +51,7 @@ func (j *Journal) list(ctx context.Context, filter api.DeliveryFilter, ids Span,
 // Get returns a delivery with the outcome of every rule it was offered to, or
 // [api.ErrNotFound].
 func (j *Journal) Get(ctx context.Context, id int64) (api.Delivery, error) {
+	j.catchUp()
 	// Outcomes first: a delivery found done has its ruleset by then.
 	found, err := j.outcomes(ctx, []row{{Receipt: Receipt{ID: id}}})
 	if err != nil {

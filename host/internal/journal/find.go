@@ -2,6 +2,8 @@ package journal
 
 import (
 	"context"
+	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/hookcell/hookcell/host/api"
@@ -15,6 +17,18 @@ type Span struct{ First, Last int64 }
 // Len is the most receipts that the span can hold.
 func (s Span) Len() int64 { return max(s.Last-s.First+1, 0) }
 
+// eraSize is the divisor in the index of delivery ids.
+const eraSize = 32768
+
+// eras is the condition that lets a query of the span use that index.
+func (s Span) eras() string {
+	list := strconv.AppendInt(nil, s.First/eraSize, 10)
+	for era := s.First/eraSize + 1; era <= s.Last/eraSize; era++ {
+		list = strconv.AppendInt(append(list, ','), era, 10)
+	}
+	return fmt.Sprintf(`d.id / %d IN (%s)`, eraSize, list)
+}
+
 type order string
 
 const (
@@ -24,11 +38,12 @@ const (
 
 // Span returns the ids that the filter's Since and Until allow.
 func (j *Journal) Span(ctx context.Context, filter api.DeliveryFilter) (s Span, err error) {
+	j.catchUp()
 	const firstFrom = `coalesce((SELECT id FROM packs WHERE stored_at >= $1 ORDER BY stored_at, id LIMIT 1), last_id + 1)`
 	idAt := func(t time.Time) (int64, error) {
 		return store.One(ctx, j.db.Read(), store.Value[int64], `SELECT `+firstFrom+` FROM journal_head`, t.UnixMilli())
 	}
-	err = j.db.Read().QueryRowContext(ctx, `SELECT coalesce((SELECT min(id) FROM packs), 1), last_id FROM journal_head`).Scan(&s.First, &s.Last)
+	s, err = j.stored(ctx)
 	if err == nil && !filter.Since.IsZero() {
 		s.First, err = idAt(filter.Since)
 	}
@@ -36,6 +51,12 @@ func (j *Journal) Span(ctx context.Context, filter api.DeliveryFilter) (s Span, 
 		s.Last, err = idAt(filter.Until)
 		s.Last--
 	}
+	return s, err
+}
+
+// stored returns the ids that the tables may hold.
+func (j *Journal) stored(ctx context.Context) (s Span, err error) {
+	err = j.db.Read().QueryRowContext(ctx, `SELECT coalesce((SELECT min(id) FROM packs), last_id + 1), last_id FROM journal_head`).Scan(&s.First, &s.Last)
 	return s, err
 }
 
@@ -62,6 +83,7 @@ func (j *Journal) find(ctx context.Context, f api.DeliveryFilter, ids Span, orde
 		}
 	case f.DeliveryID != "":
 		id = `d.id + 0`
+		where.And(ids.eras())
 	case f.Status == api.DeliveryPending:
 		from, id = `pending_calls p CROSS JOIN deliveries d`, `p.delivery`
 		where.And(`d.id = p.delivery`)

@@ -1,13 +1,17 @@
 // Package journal stores deliveries before they are acknowledged, and what
 // each rule then did with them.
 //
-// One goroutine writes. Whatever arrives during a commit shares the next one,
-// and its payloads are compressed together.
+// Deliveries that arrive together share a write, and are compressed together.
+// On PostgreSQL that write is a commit. On SQLite it goes to the intake files,
+// and a later commit moves many such groups into the tables.
 package journal
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -24,11 +28,11 @@ const Topic = "deliveries"
 // settled nor been deferred.
 const AllRules = ""
 
-// Nobody waits for a settlement, so it lingers for an append to share a commit
-// with. After a failed commit it is tried again more slowly.
+// Work that nobody waits for lingers, to share a commit with more. After a
+// failed commit it is tried again more slowly.
 const (
-	settleLinger = 5 * time.Millisecond
-	retryDelay   = 250 * time.Millisecond
+	lingerTime = 100 * time.Millisecond
+	retryDelay = 250 * time.Millisecond
 )
 
 // ErrClosed is returned for work given to a closed journal.
@@ -55,43 +59,66 @@ type Call struct {
 	Version int
 }
 
-// Journal is one node's handle on the shared journal.
+// Options says where a journal is kept.
+type Options struct {
+	DB *store.DB
+	// Node owns the calls that this process takes.
+	Node string
+	// Intake is the folder for [IntakeFiles]. Leave it empty if anything else
+	// appends to the database: each append then waits for a commit.
+	Intake string
+	Logger hclog.Logger
+}
+
+// Journal is one node's handle on the shared journal. Its reads see all that it
+// has acknowledged.
 type Journal struct {
 	db   *store.DB
 	node string
 	log  hclog.Logger
 
-	mu     sync.Mutex
-	next   *batch
-	closed bool
-	wake   chan struct{}
-	linger *time.Timer
-	done   chan struct{}
+	entrance entrance
+	// committed is the highest id that this node has put in the tables.
+	committed atomic.Int64
+
+	mu              sync.Mutex
+	next            *batch
+	closed, failing bool
+	wake            chan struct{}
+	linger          *time.Timer
+	done            chan struct{}
 
 	writer   writer
 	rulesets rulesetCache
 }
 
-// Open starts the writer. Calls that this process takes are owned by node.
-func Open(db *store.DB, node string, log hclog.Logger) *Journal {
-	j := &Journal{db: db, node: node, log: log, next: newBatch(), wake: make(chan struct{}, 1), done: make(chan struct{})}
-	j.writer.node = node
+// Open starts the writer, with what an earlier process left in the intake.
+func Open(ctx context.Context, options Options) (*Journal, error) {
+	j := &Journal{db: options.DB, node: options.Node, log: options.Logger, next: newBatch(), wake: make(chan struct{}, 1), done: make(chan struct{})}
+	j.writer.node = j.node
+	if options.Intake != "" {
+		committed, err := store.One(ctx, j.db.Read(), store.Value[int64], `SELECT last_id FROM journal_head`)
+		if err == nil {
+			j.entrance.intake, j.next.packs, err = openIntake(options.Intake, committed)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("open the journal: %w", err)
+		}
+		j.committed.Store(committed)
+	}
 	j.linger = time.AfterFunc(time.Hour, j.signal)
 	go j.run()
-	return j
+	j.catchUp()
+	return j, nil
 }
 
-// Append returns once the receipt is on disk. With no stored function it is
-// done from the start, unless it has no ruleset and so waits for another node.
-// Otherwise it is pending for [AllRules] and owned by this node, and stored is
-// called, in id order, on the writer's goroutine: it must not block.
-func (j *Journal) Append(receipt *Receipt, stored func()) error {
-	entry := entry{Receipt: receipt, stored: stored}
-	if len(receipt.Event.Payload) > largePayload {
-		// Here, it delays no other delivery.
-		entry.packed = compressLarge(receipt.Event.Payload)
+// Absorb moves what the intake files in a folder hold into the database's tables.
+func Absorb(ctx context.Context, db *store.DB, folder string) error {
+	j, err := Open(ctx, Options{DB: db, Intake: folder, Logger: hclog.NewNullLogger()})
+	if err != nil {
+		return err
 	}
-	return j.await(func(b *batch) { b.entries = append(b.entries, entry) })
+	return errors.Join(j.Flush(), j.Close())
 }
 
 // Claim takes up to limit of a rule's oldest calls that no living node owns.
@@ -107,36 +134,57 @@ func (j *Journal) Claim(ruleID string, limit int) ([]Call, error) {
 // Defer leaves a call for any node to claim. Like the other settlements it
 // returns at once and is retried until it is stored.
 func (j *Journal) Defer(call Call) {
-	j.settle(func(s *settlements) { s.deferred = append(s.deferred, call) })
+	j.later(func(b *batch) { b.deferred = append(b.deferred, call) })
 }
 
 // Record keeps what a rule did with a receipt.
 func (j *Journal) Record(receipt int64, outcome api.Outcome) {
-	j.settle(func(s *settlements) { s.outcomes = append(s.outcomes, recorded{receipt, outcome}) })
+	j.later(func(b *batch) { b.outcomes = append(b.outcomes, recorded{receipt, outcome}) })
 }
 
 // Finish ends a claimed call, or the call for [AllRules] of an appended receipt.
 func (j *Journal) Finish(call Call) {
-	j.settle(func(s *settlements) { s.finished = append(s.finished, call) })
+	j.later(func(b *batch) { b.finished = append(b.finished, call) })
 }
 
 // Assign gives a ruleset to a receipt that had none.
 func (j *Journal) Assign(receipt int64, ruleset *Ruleset) {
-	j.settle(func(s *settlements) { s.assigned = append(s.assigned, assignment{receipt, ruleset}) })
+	j.later(func(b *batch) {
+		b.addRuleset(ruleset)
+		b.assigned = append(b.assigned, assignment{receipt, ruleset.id})
+	})
 }
 
-// Flush returns once every earlier settlement is stored.
+// Flush returns once every earlier receipt and settlement is in the tables.
 func (j *Journal) Flush() error { return j.await(func(*batch) {}) }
+
+// catchUp comes before a read. If it fails, what is stored can still be read.
+func (j *Journal) catchUp() { _ = j.Flush() }
+
+// reach is [Journal.Flush] for one receipt that this node has acknowledged.
+func (j *Journal) reach(id int64) error {
+	if j.entrance.intake == nil || id <= j.committed.Load() {
+		return nil
+	}
+	return j.Flush()
+}
 
 // Close stores what it can and stops the writer. Calls whose settlement is
 // lost stay pending.
-func (j *Journal) Close() {
+func (j *Journal) Close() error {
+	j.entrance.turn.Lock()
+	defer j.entrance.turn.Unlock()
 	j.mu.Lock()
+	again := j.closed
 	j.closed = true
 	j.mu.Unlock()
 	j.signal()
 	<-j.done
 	j.linger.Stop()
+	if again || j.entrance.intake == nil {
+		return nil
+	}
+	return j.entrance.intake.close(j.committed.Load())
 }
 
 func (j *Journal) await(add func(*batch)) error {
@@ -157,13 +205,14 @@ func (j *Journal) await(add func(*batch)) error {
 	return b.err
 }
 
-func (j *Journal) settle(add func(*settlements)) {
+func (j *Journal) later(add func(*batch)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.next.settlements.empty() {
-		j.linger.Reset(settleLinger)
+	if !j.next.lingers {
+		j.next.lingers = true
+		j.linger.Reset(lingerTime)
 	}
-	add(&j.next.settlements)
+	add(j.next)
 }
 
 func (j *Journal) signal() {
@@ -175,7 +224,6 @@ func (j *Journal) signal() {
 
 func (j *Journal) run() {
 	defer close(j.done)
-	failing := false
 	for closed := false; !closed; {
 		<-j.wake
 		j.mu.Lock()
@@ -183,28 +231,34 @@ func (j *Journal) run() {
 		j.next, closed = newBatch(), j.closed
 		j.mu.Unlock()
 
-		b.err = j.writer.commit(j.db, b)
-		if b.err == nil {
-			b.announce()
-		} else {
-			j.retry(b.settlements)
+		if !b.empty() || len(j.writer.doubtful) > 0 {
+			b.err = j.writer.commit(j.db, b)
+			j.conclude(b)
 		}
 		close(b.done)
-
-		switch {
-		case b.err != nil && !failing:
-			j.log.Error("the journal cannot write; deliveries get 503 until it can", "error", b.err)
-		case b.err == nil && failing:
-			j.log.Info("the journal is writing again")
-		}
-		failing = b.err != nil
 	}
 }
 
-func (j *Journal) retry(failed settlements) {
+// conclude takes note of a commit, or keeps what must be tried again.
+func (j *Journal) conclude(b *batch) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	failed.add(j.next.settlements)
-	j.next.settlements = failed
+	switch {
+	case b.err != nil && !j.failing:
+		j.log.Error("the journal cannot write; deliveries get 503 until it can", "error", b.err)
+	case b.err == nil && j.failing:
+		j.log.Info("the journal is writing again")
+	}
+	if j.failing = b.err != nil; !j.failing {
+		if len(b.packs) > 0 {
+			j.committed.Store(b.packs[len(b.packs)-1].last())
+		}
+		return
+	}
+	if j.entrance.intake != nil {
+		j.next.packs = append(b.packs, j.next.packs...)
+	}
+	b.add(j.next.settlements)
+	j.next.settlements, j.next.lingers = b.settlements, true
 	j.linger.Reset(retryDelay)
 }

@@ -19,12 +19,26 @@ import (
 
 var threeRules = NewRuleset([]Member{{ID: "a", Version: 1}, {ID: "b", Version: 2}, {ID: "pushes", Version: 1, Events: []string{"push"}}})
 
+// open uses an intake wherever a host would.
 func open(t testing.TB, db *store.DB, node string) *Journal {
+	if db.Postgres() {
+		return openAt(t, db, node, "")
+	}
+	return openAt(t, db, node, t.TempDir())
+}
+
+func openAt(t testing.TB, db *store.DB, node, intake string) *Journal {
 	_, err := db.Exec(t.Context(), `INSERT INTO nodes (id, name, seen_at) VALUES ($1, $1, 0)`, node)
 	require.NoError(t, err)
-	j := Open(db, node, hclog.NewNullLogger())
-	t.Cleanup(j.Close)
+	j, err := Open(t.Context(), Options{DB: db, Node: node, Intake: intake, Logger: hclog.NewNullLogger()})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, j.Close()) })
 	return j
+}
+
+func rename(t *testing.T, db *store.DB, from, to string) {
+	_, err := db.Exec(t.Context(), `ALTER TABLE `+from+` RENAME TO `+to)
+	require.NoError(t, err)
 }
 
 func receipt(deliveryID, payload string) *Receipt {
@@ -42,7 +56,6 @@ func add(t testing.TB, j *Journal, r *Receipt, pending bool) int64 {
 }
 
 func statuses(t *testing.T, j *Journal, id int64) string {
-	require.NoError(t, j.Flush())
 	delivery, err := j.Get(t.Context(), id)
 	require.NoError(t, err)
 	all := delivery.Status + ":"
@@ -121,7 +134,7 @@ func TestEveryRuleIsAccountedForWithoutARowOfItsOwn(t *testing.T) {
 
 func TestOnlyADeadNodesCallsCanBeClaimed(t *testing.T) {
 	db := storetest.Open(t)
-	one, two := open(t, db, "one"), open(t, db, "two")
+	one, two := openAt(t, db, "one", ""), openAt(t, db, "two", "")
 	first, second := add(t, one, receipt("1", `{}`), true), add(t, one, receipt("2", `{}`), true)
 	claim := func(limit int) []Call {
 		calls, err := two.Claim(AllRules, limit)
@@ -143,15 +156,12 @@ func TestOnlyADeadNodesCallsCanBeClaimed(t *testing.T) {
 func TestFailedWriteIsReportedAndSettlementsSurviveIt(t *testing.T) {
 	j := open(t, storetest.Open(t), "one")
 	id := add(t, j, receipt("before", `{}`), true)
-	rename := func(from, to string) {
-		_, err := j.db.Exec(t.Context(), `ALTER TABLE `+from+` RENAME TO `+to)
-		require.NoError(t, err)
-	}
 
-	rename("journal_head", "broken")
+	rename(t, j.db, "journal_head", "broken")
 	j.Finish(Call{Receipt: id, RuleID: AllRules})
+	require.Error(t, j.Flush())
 	require.Error(t, j.Append(receipt("lost", `{}`), func() { t.Error("announced a delivery that was not stored") }))
-	rename("broken", "journal_head")
+	rename(t, j.db, "broken", "journal_head")
 
 	require.Equal(t, id+1, add(t, j, receipt("after", `{}`), false))
 	require.Equal(t, "done: a=no-match b=no-match pushes=filtered", statuses(t, j, id))
@@ -203,6 +213,24 @@ func TestFilters(t *testing.T) {
 	first, _, err := j.First(t.Context(), receipt("x", ``))
 	require.NoError(t, err)
 	require.EqualValues(t, 1, first)
+}
+
+func TestDeliveryIDsAreFoundInEveryEra(t *testing.T) {
+	j := openAt(t, storetest.Open(t), "one", "")
+	first := add(t, j, receipt("x", `{}`), false)
+	_, err := j.db.Exec(t.Context(), `UPDATE journal_head SET last_id = $1`, 3*eraSize-2)
+	require.NoError(t, err)
+	add(t, j, receipt("x", `{}`), false)
+	latest := receipt("x", `{}`)
+	add(t, j, latest, false)
+
+	require.Equal(t, []string{"98304", "98303", "1"}, listed(t, j, api.DeliveryFilter{DeliveryID: "x"}))
+	id, _, err := j.First(t.Context(), latest)
+	require.NoError(t, err)
+	require.Equal(t, first, id)
+	id, err = j.Resolve(t.Context(), "x")
+	require.NoError(t, err)
+	require.Equal(t, latest.ID, id)
 }
 
 func TestPruneKeepsPendingAndRecentDeliveries(t *testing.T) {

@@ -3,10 +3,11 @@ package journal
 import (
 	"bytes"
 	"fmt"
-	"runtime"
+	"io"
 	"sync"
+	"time"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/compress/s2"
 )
 
 const (
@@ -16,66 +17,84 @@ const (
 	largePayload = 256 << 10
 )
 
-// pack is the compressed payloads of consecutive entries.
+// pack is consecutive deliveries, with their payloads compressed as one stream.
+// Its JSON is part of the intake files' format.
 type pack struct {
-	entries []entry
-	data    []byte
+	StoredAt int64   `json:"storedAt"`
+	Entries  []entry `json:"entries"`
+
+	// first is the id of the first entry, once the pack has its place.
+	first int64
+	// owner is the node that runs the pending entries, if any does.
+	owner string
+	data  []byte
 }
 
-// packer reuses its buffers, so its packs last until the next call.
-type packer struct {
-	encoder        *zstd.Encoder
-	joined, packed []byte
+// entry is a receipt without its payload.
+type entry struct {
+	Kind       string `json:"kind"`
+	Source     string `json:"source"`
+	DeliveryID string `json:"deliveryId"`
+	Event      string `json:"event"`
+	ReceivedAt int64  `json:"receivedAt"`
+	Ruleset    int64  `json:"ruleset"`
+	Size       int64  `json:"size"`
+	ReplayOf   int64  `json:"replayOf,omitzero"`
+	Forced     bool   `json:"forced,omitzero"`
+	// Pending is set if the receipt starts with a call for [AllRules].
+	Pending bool `json:"pending,omitzero"`
 }
 
-func (p *packer) pack(entries []entry) (packs []pack) {
-	if p.encoder == nil {
-		p.encoder = newEncoder(1)
-	}
-	p.packed = p.packed[:0]
-	for len(entries) > 0 {
-		count, data := 1, entries[0].packed
+func (p *pack) last() int64 { return p.first + int64(len(p.Entries)) - 1 }
+
+// newPacks returns one or more packs that hold the arrivals in order.
+func newPacks(arrivals []arrival, owner string) (packs []*pack) {
+	for len(arrivals) > 0 {
+		count, data := 1, arrivals[0].packed
 		if data == nil {
-			p.joined = p.joined[:0]
-			for count = 0; count < len(entries) && entries[count].packed == nil && len(p.joined) < packSize; count++ {
-				p.joined = append(p.joined, entries[count].Event.Payload...)
+			var payloads [][]byte
+			for size := 0; len(payloads) < len(arrivals) && arrivals[len(payloads)].packed == nil && size < packSize; {
+				payload := arrivals[len(payloads)].Event.Payload
+				payloads, size = append(payloads, payload), size+len(payload)
 			}
-			start := len(p.packed)
-			p.packed = p.encoder.EncodeAll(p.joined, p.packed)
-			data = p.packed[start:]
+			count, data = len(payloads), compress(payloads...)
 		}
-		packs, entries = append(packs, pack{entries[:count], data}), entries[count:]
+		p := &pack{StoredAt: time.Now().UnixMilli(), Entries: make([]entry, count), owner: owner, data: data}
+		for i, a := range arrivals[:count] {
+			p.Entries[i] = entry{
+				Kind: a.Kind, Source: a.Source, DeliveryID: a.DeliveryID, Event: a.Event.Name, ReceivedAt: a.ReceivedAt,
+				Ruleset: a.Ruleset.key(), Size: int64(len(a.Event.Payload)), ReplayOf: a.ReplayOf, Forced: a.Forced,
+				Pending: a.stored != nil || a.Ruleset == nil,
+			}
+		}
+		packs, arrivals = append(packs, p), arrivals[count:]
 	}
 	return packs
 }
 
-var largeEncoder = sync.OnceValue(func() *zstd.Encoder { return newEncoder(runtime.GOMAXPROCS(0)) })
+var (
+	compressors   = sync.Pool{New: func() any { return s2.NewWriter(nil, s2.WriterConcurrency(1), s2.WriterBlockSize(packSize)) }}
+	decompressors = sync.Pool{New: func() any { return s2.NewReader(nil, s2.ReaderMaxBlockSize(packSize)) }}
+)
 
-func compressLarge(payload []byte) []byte {
-	// With no room given, EncodeAll would reserve the payload's full size.
-	return bytes.Clone(largeEncoder().EncodeAll(payload, make([]byte, 0, len(payload)/16)))
+func compress(payloads ...[]byte) []byte {
+	var packed bytes.Buffer
+	compressor := compressors.Get().(*s2.Writer)
+	defer compressors.Put(compressor)
+	compressor.Reset(&packed)
+	for _, payload := range payloads {
+		_, _ = compressor.Write(payload) // a buffer takes every write
+	}
+	_ = compressor.Flush()
+	return packed.Bytes()
 }
 
-func newEncoder(concurrency int) *zstd.Encoder {
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest),
-		zstd.WithEncoderConcurrency(concurrency), zstd.WithWindowSize(packSize))
-	if err != nil {
-		panic(err) // the options are constant
-	}
-	return encoder
-}
-
-var decoder = sync.OnceValue(func() *zstd.Decoder {
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0))
-	if err != nil {
-		panic(err) // the options are constant
-	}
-	return decoder
-})
-
-func decompress(packed []byte) ([]byte, error) {
-	joined, err := decoder().DecodeAll(packed, nil)
-	if err != nil {
+func decompress(packed []byte, size int) ([]byte, error) {
+	decompressor := decompressors.Get().(*s2.Reader)
+	defer decompressors.Put(decompressor)
+	decompressor.Reset(bytes.NewReader(packed))
+	joined := make([]byte, size)
+	if _, err := io.ReadFull(decompressor, joined); err != nil {
 		return nil, fmt.Errorf("decompress stored payloads: %w", err)
 	}
 	return joined, nil

@@ -25,6 +25,7 @@ func (j *Journal) Size(ctx context.Context) (int64, error) {
 // or the journal is above maxBytes, and returns how many. A pending delivery
 // stays, with those compressed beside it.
 func (j *Journal) Prune(ctx context.Context, cutoff time.Time, maxBytes int64) (removed int64, err error) {
+	j.catchUp()
 	for after, more := int64(0), true; more; {
 		var count int64
 		err := j.db.Write(ctx, func(tx *store.Tx) (err error) {

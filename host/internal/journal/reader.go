@@ -10,7 +10,6 @@ import (
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/store"
-	"github.com/hookcell/hookcell/host/internal/text"
 )
 
 const scanPageSize = 512
@@ -41,25 +40,39 @@ func (j *Journal) row(ctx context.Context, id int64) (row, error) {
 // Resolve finds a receipt by its id or, failing that, the latest one with that
 // provider's delivery id. With neither, the error is [api.ErrNotFound].
 func (j *Journal) Resolve(ctx context.Context, ref string) (int64, error) {
-	number, _ := strconv.ParseInt(ref, 10, 64) // 0 is no receipt's id
-	id, err := store.One(ctx, j.db.Read(), store.Value[int64], `SELECT coalesce(
-		(SELECT id FROM deliveries WHERE id = $1), (SELECT max(id + 0) FROM deliveries WHERE delivery_id = $2), 0)`,
-		number, text.Storable(ref))
-	if err == nil && id == 0 {
-		err = api.ErrNotFound.With("no delivery %q", ref)
+	ids, err := j.Span(ctx, api.DeliveryFilter{})
+	if err != nil {
+		return 0, err
 	}
-	return id, err
+	if id, err := strconv.ParseInt(ref, 10, 64); err == nil {
+		if _, err := j.row(ctx, id); !errors.Is(err, api.ErrNotFound) {
+			return id, err
+		}
+	}
+	rows, err := j.find(ctx, api.DeliveryFilter{DeliveryID: ref}, ids, newestFirst, 1)
+	if err != nil {
+		return 0, err
+	}
+	if len(rows) == 0 || ref == "" {
+		return 0, api.ErrNotFound.With("no delivery %q", ref)
+	}
+	return rows[0].ID, nil
 }
 
 // First returns the id and time of the first receipt of r's delivery.
 func (j *Journal) First(ctx context.Context, r *Receipt) (id, receivedAt int64, err error) {
-	// The sums keep the planner on the index of delivery ids.
-	err = j.db.Read().QueryRowContext(ctx, `SELECT id, received_at FROM deliveries
-		WHERE delivery_id = $1 AND source || '' = $2 ORDER BY id + 0 LIMIT 1`, r.DeliveryID, r.Source).Scan(&id, &receivedAt)
-	if errors.Is(err, sql.ErrNoRows) {
-		return r.ID, r.ReceivedAt, nil
+	if err := j.reach(r.ID); err != nil {
+		return 0, 0, err
 	}
-	return id, receivedAt, err
+	ids, err := j.stored(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	rows, err := j.find(ctx, api.DeliveryFilter{DeliveryID: r.DeliveryID, Source: r.Source}, ids, oldestFirst, 1)
+	if len(rows) == 0 {
+		return r.ID, r.ReceivedAt, err
+	}
+	return rows[0].ID, rows[0].ReceivedAt, nil
 }
 
 // Reader reads receipts with their payloads, and is quickest in id order. It is
@@ -75,6 +88,9 @@ func (j *Journal) Reader() *Reader { return &Reader{journal: j} }
 
 // Read returns one receipt, or [api.ErrNotFound].
 func (r *Reader) Read(ctx context.Context, id int64) (*Receipt, error) {
+	if err := r.journal.reach(id); err != nil {
+		return nil, err
+	}
 	stored, err := r.journal.row(ctx, id)
 	if err != nil {
 		return nil, err
@@ -84,13 +100,15 @@ func (r *Reader) Read(ctx context.Context, id int64) (*Receipt, error) {
 
 func (r *Reader) complete(ctx context.Context, stored row) (_ *Receipt, err error) {
 	if r.pack != stored.pack {
-		packed, err := store.One(ctx, r.journal.db.Read(), store.Value[[]byte], `SELECT data FROM packs WHERE id = $1`, stored.pack)
+		var packed []byte
+		var size int
+		err := r.journal.db.Read().QueryRowContext(ctx, `SELECT data, size FROM packs WHERE id = $1`, stored.pack).Scan(&packed, &size)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil, api.ErrNotFound.With("delivery %d has expired", stored.ID)
 		} else if err != nil {
 			return nil, err
 		}
-		joined, err := decompress(packed)
+		joined, err := decompress(packed, size)
 		if err != nil {
 			return nil, err
 		}

@@ -54,17 +54,20 @@ func (r *Ruleset) key() int64 {
 	return r.id
 }
 
-func (w *writer) storeRuleset(ctx context.Context, tx *store.Tx, r *Ruleset, now time.Time) error {
-	if r == nil || now.Sub(w.storedRulesets[r.id]) < rulesetRefresh {
+// storeRuleset comes before a receipt that names r. The caller has the entrance's turn.
+func (j *Journal) storeRuleset(r *Ruleset) error {
+	e := &j.entrance
+	if r == nil || time.Since(e.rulesetsStored[r.id]) < rulesetRefresh {
 		return nil
 	}
-	if w.storedRulesets == nil || len(w.storedRulesets) >= maxCachedRulesets {
-		w.storedRulesets = map[int64]time.Time{}
+	if err := j.await(func(b *batch) { b.addRuleset(r) }); err != nil {
+		return err
 	}
-	w.storedRulesets[r.id] = now
-	_, err := tx.ExecContext(ctx, `INSERT INTO rulesets (id, members, used_at) VALUES ($1, $2, $3)
-		ON CONFLICT (id) DO UPDATE SET used_at = excluded.used_at`, r.id, r.encoded, now.UnixMilli())
-	return err
+	if e.rulesetsStored == nil || len(e.rulesetsStored) >= maxCachedRulesets {
+		e.rulesetsStored = map[int64]time.Time{}
+	}
+	e.rulesetsStored[r.id] = time.Now()
+	return nil
 }
 
 type rulesetCache struct {

@@ -18,7 +18,7 @@ const commitTimeout = 8 * time.Second
 const rowOverhead = 220
 
 var (
-	insertPacks      = &store.Rows{Width: 4, Query: `INSERT INTO packs (id, count, stored_at, data) VALUES {{rows}}`}
+	insertPacks      = &store.Rows{Width: 5, Query: `INSERT INTO packs (id, count, stored_at, size, data) VALUES {{rows}}`}
 	insertDeliveries = &store.Rows{Width: 12, Query: `INSERT INTO deliveries
 		(id, kind, source, delivery_id, event, received_at, ruleset, pack, start, size, replay_of, forced) VALUES {{rows}}`}
 	upsertCalls = &store.Rows{Width: 4, Query: `INSERT INTO pending_calls (rule_id, delivery, version, owner) VALUES {{rows}}
@@ -31,36 +31,29 @@ var (
 // writer turns batches into transactions. Only the journal's goroutine uses it.
 type writer struct {
 	node   string
-	packer packer
 	values []any
-	// storedRulesets holds when each ruleset's used_at was last refreshed.
-	storedRulesets map[int64]time.Time
 	// doubtful holds the calls taken by commits that reported failure. Had one
 	// gone through after all, they would be this node's, with nobody running them.
 	doubtful []Call
 }
 
 func (w *writer) commit(db *store.DB, b *batch) error {
-	if len(b.entries)+len(b.claims)+len(w.doubtful) == 0 && b.empty() {
-		return nil
-	}
 	ctx := context.Background()
 	if db.Postgres() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, commitTimeout)
 		defer cancel()
 	}
-	packs, now := w.packer.pack(b.entries), time.Now()
 	var taken []Call
 	err := db.Write(ctx, func(tx *store.Tx) error {
-		calls, err := w.write(ctx, tx, b, packs, now)
+		calls, err := w.write(ctx, tx, b)
 		if err == nil && db.Postgres() {
 			taken = calls
 		}
 		return err
 	})
 	if err != nil {
-		w.storedRulesets, w.doubtful = nil, append(w.doubtful, taken...)
+		w.doubtful = append(w.doubtful, taken...)
 		return fmt.Errorf("write the journal: %w", err)
 	}
 	w.doubtful = nil
@@ -68,14 +61,15 @@ func (w *writer) commit(db *store.DB, b *batch) error {
 }
 
 // write returns the calls that it made this node's.
-func (w *writer) write(ctx context.Context, tx *store.Tx, b *batch, packs []pack, now time.Time) ([]Call, error) {
+func (w *writer) write(ctx context.Context, tx *store.Tx, b *batch) ([]Call, error) {
 	tx.Notify(Topic)
-	bytes := len(b.entries) * rowOverhead
-	for _, p := range packs {
+	count, now := b.deliveries(), time.Now()
+	bytes := count * rowOverhead
+	for _, p := range b.packs {
 		bytes += len(p.data)
 	}
 	lastID, err := store.One(ctx, tx, store.Value[int64],
-		`UPDATE journal_head SET last_id = last_id + $1, bytes = bytes + $2 RETURNING last_id`, len(b.entries), bytes)
+		`UPDATE journal_head SET last_id = last_id + $1, bytes = bytes + $2 RETURNING last_id`, count, bytes)
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +80,18 @@ func (w *writer) write(ctx context.Context, tx *store.Tx, b *batch, packs []pack
 			return nil, err
 		}
 	}
-	taken, err := w.append(ctx, tx, packs, lastID-int64(len(b.entries))+1, now)
+	// Most calls for all rules finish before their receipt is committed, and need no row.
+	fannedOut := map[int64]bool{}
+	for _, call := range b.finished {
+		if call.RuleID == AllRules {
+			fannedOut[call.Receipt] = true
+		}
+	}
+	taken, err := w.append(ctx, tx, b.packs, lastID-int64(count)+1, fannedOut)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.settle(ctx, tx, &b.settlements, now); err != nil {
+	if err := w.settle(ctx, tx, &b.settlements, fannedOut, now); err != nil {
 		return nil, err
 	}
 	for _, c := range b.claims {
@@ -102,28 +103,31 @@ func (w *writer) write(ctx context.Context, tx *store.Tx, b *batch, packs []pack
 	return taken, countActivity(ctx, tx, b, now)
 }
 
-func (w *writer) append(ctx context.Context, tx *store.Tx, packs []pack, id int64, now time.Time) (taken []Call, err error) {
+// append numbers the packs from id, and takes their receipts out of fannedOut.
+func (w *writer) append(ctx context.Context, tx *store.Tx, packs []*pack, id int64, fannedOut map[int64]bool) (taken []Call, err error) {
 	var packRows, callRows []any
 	deliveryRows := w.values[:0]
 	for _, p := range packs {
-		packID, start := id, 0
-		packRows = append(packRows, packID, len(p.entries), now.UnixMilli(), p.data)
-		for _, e := range p.entries {
-			e.ID = id
-			if err := w.storeRuleset(ctx, tx, e.Ruleset, now); err != nil {
-				return nil, err
-			}
-			size := len(e.Event.Payload)
-			deliveryRows = append(deliveryRows, id, e.Kind, e.Source, e.DeliveryID, e.Event.Name, e.ReceivedAt,
-				e.Ruleset.key(), packID, int64(start), int64(size), e.ReplayOf, e.Forced)
-			if e.stored != nil {
-				callRows = append(callRows, AllRules, id, int64(0), w.node)
-				taken = append(taken, Call{Receipt: id})
-			} else if e.Ruleset == nil {
-				callRows = append(callRows, AllRules, id, int64(0), "")
-			}
-			id, start = id+1, start+size
+		if p.first == 0 {
+			p.first = id
+		} else if p.first != id {
+			return nil, fmt.Errorf("delivery %d would be stored as %d: another program has written to the journal", p.first, id)
 		}
+		start := int64(0)
+		for _, e := range p.Entries {
+			deliveryRows = append(deliveryRows, id, e.Kind, e.Source, e.DeliveryID, e.Event, e.ReceivedAt,
+				e.Ruleset, p.first, start, e.Size, e.ReplayOf, e.Forced)
+			switch {
+			case fannedOut[id]:
+				delete(fannedOut, id)
+			case e.Pending && e.Ruleset == 0:
+				callRows = append(callRows, AllRules, id, int64(0), "")
+			case e.Pending:
+				callRows, taken = append(callRows, AllRules, id, int64(0), p.owner), append(taken, Call{Receipt: id})
+			}
+			id, start = id+1, start+e.Size
+		}
+		packRows = append(packRows, p.first, len(p.Entries), p.StoredAt, start, p.data)
 	}
 	w.values = deliveryRows
 	if err := tx.ExecRows(ctx, insertPacks, packRows); err != nil {
@@ -135,17 +139,21 @@ func (w *writer) append(ctx context.Context, tx *store.Tx, packs []pack, id int6
 	return taken, tx.ExecRows(ctx, upsertCalls, callRows)
 }
 
-func (w *writer) settle(ctx context.Context, tx *store.Tx, s *settlements, now time.Time) error {
-	for _, a := range s.assigned {
-		if err := w.storeRuleset(ctx, tx, a.ruleset, now); err != nil {
+func (w *writer) settle(ctx context.Context, tx *store.Tx, s *settlements, fannedOut map[int64]bool, now time.Time) error {
+	for _, r := range s.rulesets {
+		_, err := tx.ExecContext(ctx, `INSERT INTO rulesets (id, members, used_at) VALUES ($1, $2, $3)
+			ON CONFLICT (id) DO UPDATE SET used_at = excluded.used_at`, r.id, r.encoded, now.UnixMilli())
+		if err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `UPDATE deliveries SET ruleset = $1 WHERE id = $2`, a.ruleset.id, a.receipt); err != nil {
+	}
+	for _, a := range s.assigned {
+		if _, err := tx.ExecContext(ctx, `UPDATE deliveries SET ruleset = $1 WHERE id = $2`, a.ruleset, a.receipt); err != nil {
 			return err
 		}
 	}
 
-	var outcomeRows, deferredRows, fanOuts []any
+	var outcomeRows, deferredRows []any
 	for _, o := range s.outcomes {
 		encoded, err := api.Marshal(o.Outcome)
 		if err != nil {
@@ -169,12 +177,15 @@ func (w *writer) settle(ctx context.Context, tx *store.Tx, s *settlements, now t
 	}
 	for _, call := range s.finished {
 		if call.RuleID == AllRules {
-			fanOuts = append(fanOuts, call.Receipt)
 			continue
 		}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM pending_calls WHERE rule_id = $1 AND delivery = $2`, call.RuleID, call.Receipt); err != nil {
 			return err
 		}
+	}
+	var fanOuts []any
+	for receipt := range fannedOut {
+		fanOuts = append(fanOuts, receipt)
 	}
 	return tx.ExecRows(ctx, deleteFanOuts, fanOuts)
 }

@@ -25,7 +25,13 @@ func (n *Node) openRules(ctx context.Context) (err error) {
 		return err
 	}
 	n.onClose(n.Engine.Close)
-	n.journal = journal.Open(n.db, n.member.ID(), n.log)
+	options := journal.Options{DB: n.db, Node: n.member.ID(), Logger: n.log}
+	if !n.db.Postgres() {
+		options.Intake = c.Data
+	}
+	if n.journal, err = journal.Open(ctx, options); err != nil {
+		return err
+	}
 	n.Runtime = dispatch.New(dispatch.Options{
 		DB: n.db, Journal: n.journal, Forget: !c.Journal.Enabled, IngressOnly: c.Ingress.Only,
 		CacheBytes: int(c.Limits.Rule.NullCache), CreateSessions: n.sessions.Create, Logger: n.log,
@@ -33,8 +39,7 @@ func (n *Node) openRules(ctx context.Context) (err error) {
 	})
 	n.onClose(func() error {
 		n.Runtime.Close()
-		n.journal.Close()
-		return nil
+		return n.journal.Close()
 	})
 	capabilities, err := n.openCapabilities()
 	if err != nil {

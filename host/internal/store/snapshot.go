@@ -39,3 +39,12 @@ func Snapshot(ctx context.Context, folder, target string) (err error) {
 	}
 	return file.Sync()
 }
+
+// Sync returns once a file, or the names in a folder, are on disk.
+func Sync(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}

@@ -17,7 +17,7 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // registers the driver
+	"modernc.org/sqlite"
 )
 
 // File is the name of the SQLite database in the data folder.
@@ -80,6 +80,7 @@ func (db *DB) connectSQLite(path string) error {
 	if err := file.Close(); err != nil {
 		return err
 	}
+	_, _ = sqlite.Fdatasync(true) // where there is none, fsync stays
 	db.writer, err = openSQLite(path, 1, "_txlock=immediate", "_journal_mode=WAL", "_synchronous=FULL",
 		"_pragma=fullfsync(1)", "_pragma=cache_size(-16384)", "_pragma=journal_size_limit(67108864)")
 	if err != nil {

@@ -15,11 +15,12 @@ CREATE TABLE journal_head (
 );
 INSERT INTO journal_head (last_id, bytes) VALUES (0, 0);
 
--- The payloads of consecutive deliveries, joined and compressed as one zstd frame.
+-- The payloads of consecutive deliveries, joined and compressed as one S2 stream.
 CREATE TABLE packs (
     id        {{key}}, -- of the first delivery
     count     INTEGER NOT NULL,
     stored_at BIGINT NOT NULL,
+    size      BIGINT NOT NULL, -- before compression
     data      BYTEA NOT NULL
 );
 CREATE INDEX packs_by_time ON packs (stored_at, id);
@@ -46,7 +47,9 @@ CREATE TABLE deliveries (
     replay_of   BIGINT NOT NULL,
     forced      BOOLEAN NOT NULL
 );
-CREATE INDEX deliveries_by_delivery_id ON deliveries (delivery_id);
+-- Delivery ids are random. Indexed by era, a commit touches few pages however
+-- large the journal is, and a lookup probes once for each era.
+CREATE INDEX deliveries_by_delivery_id ON deliveries ((id / 32768), delivery_id);
 CREATE INDEX deliveries_by_source ON deliveries (source, id);
 CREATE INDEX deliveries_by_event ON deliveries (event, id);
 

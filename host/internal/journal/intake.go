@@ -1,0 +1,182 @@
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/store"
+)
+
+// IntakeFiles, in the data folder, are part of a SQLite database until its host
+// stops cleanly. A copy of a running host reads them first.
+var IntakeFiles = [2]string{store.File + "-intake-0", store.File + "-intake-1"}
+
+// intakeFileSize is where the intake moves on to its other file.
+const intakeFileSize = 4 << 20
+
+// A record is one pack. Its header holds, in little-endian order, the CRC-32C of
+// all that follows, the first id, and the lengths of the pack's JSON and data.
+// A file is records from offset 0, up to the first that does not check.
+const (
+	offsetFirst, offsetJSONLength, offsetDataLength = 4, 12, 16
+	headerSize                                      = 20
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// intake holds the packs that are acknowledged but not yet in the database. One
+// write and one sync store a group, where a SQLite commit would write a page of
+// every table and index. A file is overwritten once all of it is committed.
+type intake struct {
+	current, other *intakeFile
+	// last is the id of the latest receipt.
+	last   int64
+	buffer bytes.Buffer
+}
+
+type intakeFile struct {
+	path string
+	// file is nil until the first write.
+	file *os.File
+	size int64
+	last int64
+}
+
+// openIntake also returns the packs that follow the id committed.
+func openIntake(folder string, committed int64) (*intake, []*pack, error) {
+	var files [2]intakeFile
+	var found [2][]*pack
+	for i, name := range IntakeFiles {
+		files[i].path = filepath.Join(folder, name)
+		content, err := os.ReadFile(files[i].path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, nil, err
+		}
+		found[i] = readRecords(content)
+	}
+	in := &intake{current: &files[0], other: &files[1], last: committed}
+	var recovered []*pack
+	all := slices.Concat(found[:]...)
+	slices.SortFunc(all, func(a, b *pack) int { return cmp.Compare(a.first, b.first) })
+	for _, p := range all {
+		if p.first == in.last+1 {
+			recovered, in.last = append(recovered, p), p.last()
+		}
+	}
+	for i := range files {
+		if slices.ContainsFunc(found[i], func(p *pack) bool { return p.first > committed && p.first <= in.last }) {
+			files[i].size, files[i].last = intakeFileSize, in.last
+		} else if err := files[i].remove(); err != nil {
+			return nil, nil, err
+		}
+	}
+	return in, recovered, nil
+}
+
+func readRecords(content []byte) (packs []*pack) {
+	for len(content) >= headerSize {
+		dataStart := headerSize + int64(binary.LittleEndian.Uint32(content[offsetJSONLength:]))
+		end := dataStart + int64(binary.LittleEndian.Uint32(content[offsetDataLength:]))
+		p := &pack{first: int64(binary.LittleEndian.Uint64(content[offsetFirst:]))}
+		if end > int64(len(content)) || crc32.Checksum(content[offsetFirst:end], castagnoli) != binary.LittleEndian.Uint32(content) ||
+			api.Unmarshal(content[headerSize:dataStart], p) != nil {
+			break
+		}
+		p.data, content = content[dataStart:end], content[end:]
+		packs = append(packs, p)
+	}
+	return packs
+}
+
+// full reports whether append must wait for more than the id committed.
+func (in *intake) full(committed int64) bool {
+	return in.current.size >= intakeFileSize && in.current.last > committed && in.other.last > committed
+}
+
+// append gives the packs their ids, and returns once they are on disk.
+func (in *intake) append(packs []*pack, committed int64) error {
+	if in.current.size >= intakeFileSize && in.current.last > committed {
+		in.current, in.other = in.other, in.current
+	}
+	if in.current.last <= committed {
+		in.current.size = 0
+	}
+	if in.buffer.Reset(); in.buffer.Cap() > intakeFileSize {
+		in.buffer = bytes.Buffer{}
+	}
+	last := in.last
+	for _, p := range packs {
+		p.first = last + 1
+		last = p.last()
+		if err := appendRecord(&in.buffer, p); err != nil {
+			return err
+		}
+	}
+	size := in.buffer.Len()
+	// A blank header keeps what the file held before from being read as records.
+	in.buffer.Write(make([]byte, headerSize))
+	if err := in.current.write(in.buffer.Bytes()); err != nil {
+		return fmt.Errorf("write the journal: %w", err)
+	}
+	in.last, in.current.last, in.current.size = last, last, in.current.size+int64(size)
+	return nil
+}
+
+func appendRecord(buffer *bytes.Buffer, p *pack) error {
+	start := buffer.Len()
+	buffer.Write(make([]byte, headerSize))
+	if err := json.MarshalWrite(buffer, p, api.JSONOptions); err != nil {
+		return err
+	}
+	jsonLength := buffer.Len() - start - headerSize
+	buffer.Write(p.data)
+	record := buffer.Bytes()[start:]
+	binary.LittleEndian.PutUint64(record[offsetFirst:], uint64(p.first))
+	binary.LittleEndian.PutUint32(record[offsetJSONLength:], uint32(jsonLength))
+	binary.LittleEndian.PutUint32(record[offsetDataLength:], uint32(len(p.data)))
+	binary.LittleEndian.PutUint32(record, crc32.Checksum(record[offsetFirst:], castagnoli))
+	return nil
+}
+
+// close removes the files that hold nothing beyond the id committed.
+func (in *intake) close(committed int64) (err error) {
+	for _, f := range []*intakeFile{in.current, in.other} {
+		if f.file != nil {
+			err = errors.Join(err, f.file.Close())
+		}
+		if f.last <= committed {
+			err = errors.Join(err, f.remove())
+		}
+	}
+	return err
+}
+
+func (f *intakeFile) write(records []byte) error {
+	if f.file == nil {
+		file, err := os.OpenFile(f.path, os.O_CREATE|os.O_WRONLY, 0o600)
+		if err != nil {
+			return err
+		}
+		if err := store.Sync(filepath.Dir(f.path)); err != nil {
+			return errors.Join(err, file.Close())
+		}
+		f.file = file
+	}
+	if _, err := f.file.WriteAt(records, f.size); err != nil {
+		return err
+	}
+	return syncData(f.file)
+}
+
+func (f *intakeFile) remove() error { return os.RemoveAll(f.path) }

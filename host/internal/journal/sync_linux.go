@@ -1,0 +1,11 @@
+package journal
+
+import (
+	"os"
+	"syscall"
+)
+
+// syncData leaves out the file's times, which would cost a second write.
+func syncData(file *os.File) error {
+	return os.NewSyscallError("fdatasync", syscall.Fdatasync(int(file.Fd())))
+}
