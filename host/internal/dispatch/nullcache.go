@@ -13,6 +13,7 @@ const (
 	// A call that read more, or longer values, is unlikely to repeat.
 	maxCachedReads = 32
 	maxCachedValue = 256
+	keptFields     = 16
 )
 
 // nullCache remembers when one version of a rule answers null.
@@ -90,22 +91,35 @@ func branchCost(read sandbox.Read) int64 { return int64(256 + len(read.Pointer) 
 
 // fields looks up one delivery for many rules, which mostly ask for the same few pointers.
 type fields struct {
-	doc      *document.Document
+	doc *document.Document
+	// count goes on past the number of lookups that are kept.
 	count    int
-	pointers [8]unique.Handle[string]
-	values   [8][]byte
+	pointers [keptFields]unique.Handle[string]
+	values   [keptFields][]byte
 }
 
 func (f *fields) lookup(pointer unique.Handle[string]) []byte {
-	for i, seen := range f.pointers[:f.count] {
+	for i, seen := range f.pointers[:min(f.count, keptFields)] {
 		if seen == pointer {
 			return f.values[i]
 		}
 	}
 	value, _ := f.doc.Lookup(pointer.Value())
-	if f.count < len(f.pointers) {
+	if f.count < keptFields {
 		f.pointers[f.count], f.values[f.count] = pointer, value
-		f.count++
 	}
+	f.count++
 	return value
+}
+
+// teach has a cache learn the lookups so far as one call's, if all were kept.
+func (f *fields) teach(cache *nullCache) {
+	if f.count > keptFields {
+		return
+	}
+	reads := make([]sandbox.Read, f.count)
+	for i := range reads {
+		reads[i] = sandbox.Read{Pointer: f.pointers[i].Value(), Value: f.values[i]}
+	}
+	cache.learn(reads)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookcell/hookcell/abi"
 	"github.com/hookcell/hookcell/host/internal/document"
+	"github.com/hookcell/hookcell/host/internal/journal"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 )
 
@@ -76,6 +77,45 @@ func TestNullCacheAgreesWithRunningTheRule(t *testing.T) {
 		}
 	}
 	require.Greater(t, min(hits, matches, impure), 1000, "the property was hardly exercised")
+}
+
+// A route's own cache must never settle a rule that would not have answered null.
+func TestRouteCacheAgreesWithRunningEveryRule(t *testing.T) {
+	module, random := loadInterpreter(t), rand.New(rand.NewPCG(11, 11))
+	var trace sandbox.Trace
+	var hits int
+	for seed := range 150 {
+		r := route{nulls: new(nullCache)}
+		r.nulls.limit.Store(1 << 20)
+		configs := map[target]*document.Payload{}
+		for i, events := range [][]string{nil, {"push"}} {
+			config, err := document.Parse(fmt.Appendf(nil, `{"seed":%d}`, 2*seed+i))
+			require.NoError(t, err)
+			added := target{&lane{}, &program{Rule: Rule{Member: journal.Member{Events: events}}}}
+			added.program.nulls.limit.Store([]int64{2 << 10, 1 << 20}[seed%2])
+			r.targets, configs[added] = append(r.targets, added), config
+		}
+		for range 150 {
+			doc := randomDocument(t, random)
+			if r.nulls.holds(&fields{doc: doc}) {
+				hits++
+			}
+			unsettled := r.unsettled(&flight{Receipt: journal.Receipt{Delivery: doc.Delivery()}, doc: doc})
+			for _, each := range r.targets {
+				if !each.program.Wants(doc.Delivery().Event.Name) {
+					continue
+				}
+				result, err := module.Run(t.Context(), sandbox.Call{Document: doc, Config: configs[each], Trace: &trace})
+				require.NoError(t, err)
+				if result.Answer == nil && result.Pure {
+					each.program.nulls.learn(trace.Reads)
+				} else {
+					require.Contains(t, unsettled, each, "seed %d, delivery %+v", seed, doc.Delivery())
+				}
+			}
+		}
+	}
+	require.Greater(t, hits, 1000, "the property was hardly exercised")
 }
 
 func TestNullCacheCanBeOff(t *testing.T) {

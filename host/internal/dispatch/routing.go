@@ -3,6 +3,7 @@ package dispatch
 import (
 	"maps"
 	"slices"
+	"unique"
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/journal"
@@ -21,6 +22,8 @@ type routing struct {
 type route struct {
 	ruleset *journal.Ruleset
 	targets []target
+	// nulls, if set, takes all the targets for one rule, which answers null if they all do.
+	nulls *nullCache
 }
 
 type target struct {
@@ -28,14 +31,17 @@ type target struct {
 	program *program
 }
 
-var noRules = journal.NewRuleset(nil)
+var (
+	noRules   = journal.NewRuleset(nil)
+	eventName = unique.Make("/event/name")
+)
 
 func newRoute(targets []target) route {
 	members := make([]journal.Member, len(targets))
 	for i, t := range targets {
 		members[i] = t.program.Member
 	}
-	return route{journal.NewRuleset(members), targets}
+	return route{ruleset: journal.NewRuleset(members), targets: targets}
 }
 
 func (r *Runtime) current() *routing {
@@ -59,7 +65,10 @@ func (r *Runtime) current() *routing {
 		}
 	}
 	for kind, targets := range byKind {
-		current.byKind[kind] = newRoute(targets)
+		all := newRoute(targets)
+		all.nulls = new(nullCache)
+		all.nulls.limit.Store(int64(r.CacheBytes))
+		current.byKind[kind] = all
 	}
 	r.routing.Store(current)
 	return current
@@ -84,7 +93,16 @@ func (r *Runtime) route(kind, only string) (route, error) {
 // unsettled returns the rules that must really be called: the others filter
 // the event out, or are known to answer null.
 func (r route) unsettled(f *flight) (targets []target) {
+	if r.nulls != nil && r.nulls.holds(&fields{doc: f.doc}) {
+		for _, t := range r.targets {
+			if t.program.Wants(f.Event.Name) {
+				t.lane.stats.cached.Add(1)
+			}
+		}
+		return nil
+	}
 	fields := fields{doc: f.doc}
+	fields.lookup(eventName) // as the filters do
 	for _, t := range r.targets {
 		switch {
 		case !t.program.Wants(f.Event.Name):
@@ -98,6 +116,9 @@ func (r route) unsettled(f *flight) (targets []target) {
 			}
 			targets = append(targets, t)
 		}
+	}
+	if r.nulls != nil && targets == nil {
+		fields.teach(r.nulls)
 	}
 	return targets
 }
