@@ -41,15 +41,9 @@ func TestSignedByTheProvidersLibraries(t *testing.T) {
 	}
 }
 
-// PagerDuty publishes its vector in the tests of its Go client.
+// The file is a test of PagerDuty's Go client, which .ci/install fetches.
 func TestPagerDutysVector(t *testing.T) {
-	download := exec.CommandContext(t.Context(), "go", "mod", "download", "-json", "github.com/PagerDuty/go-pagerduty@v1.8.0")
-	download.Dir = t.TempDir()
-	output, err := download.Output()
-	require.NoError(t, err, "%s", output)
-	var module struct{ Dir string }
-	require.NoError(t, json.Unmarshal(output, &module))
-	source, err := os.ReadFile(filepath.Join(module.Dir, "webhookv3", "webhookv3_test.go"))
+	source, err := os.ReadFile(filepath.Join(os.Getenv("HOOKCELL_TEST_TOOLS"), "pagerduty-vector.txt"))
 	require.NoError(t, err)
 	found := regexp.MustCompile("(?s)secret += \"(.*?)\".*?defaultBody = `(.*?)`.*?\"(v1=\\w+)\"").FindStringSubmatch(string(source))
 	require.NotNil(t, found)
