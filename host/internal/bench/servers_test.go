@@ -147,21 +147,17 @@ type setup struct {
 	readID bool
 	// agent is the preset that a match asks for; default standard.
 	agent string
+	// database is the URL of PostgreSQL, or empty for SQLite.
+	database string
 }
 
 // distinctModules is how many rules have a module, and so an instance, of their own.
 const distinctModules = 20
 
 func startHookcell(b *testing.B, name string, s setup) (server, *hosttest.Host) {
-	h := hosttest.Start(b, hosttest.Options{Config: s.config})
+	h := hosttest.Start(b, hosttest.Options{Config: s.config, Database: s.database})
 	for i := range s.rules {
-		in := api.RuleAddInput{RuleRef: api.RuleRef{ID: fmt.Sprint("rule-", i)}, Kind: "github", Module: ruleModule(b, i%distinctModules)}
-		preset := "standard"
-		if s.agent != "" {
-			preset, in.Grants = s.agent, api.Grants{Agents: []string{s.agent}, Workspaces: []string{h.Workspace}}
-		}
-		in.Config = fmt.Appendf(nil, `{"repository": "acme/service-%d", "readID": %t, "workspacePath": %q, "agentPreset": %q}`, i, s.readID, h.Workspace, preset)
-		hosttest.Call(h, api.RulesAdd, in)
+		addRule(b, h, i, s)
 	}
 	var expected int64
 	return server{name: name, address: strings.TrimPrefix(h.IngressURL, "http://"), pid: h.PID(), settle: func(acknowledged int64) {
@@ -173,6 +169,17 @@ func startHookcell(b *testing.B, name string, s setup) (server, *hosttest.Host) 
 			return stats.Calls+stats.Cached >= expected
 		})
 	}}, h
+}
+
+func addRule(b *testing.B, h *hosttest.Host, number int, s setup) {
+	in := api.RuleAddInput{RuleRef: api.RuleRef{ID: fmt.Sprint("rule-", number)}, Kind: "github", Module: ruleModule(b, number%distinctModules)}
+	preset := "standard"
+	if s.agent != "" {
+		preset, in.Grants = s.agent, api.Grants{Agents: []string{s.agent}, Workspaces: []string{h.Workspace}}
+	}
+	in.Config = fmt.Appendf(nil, `{"repository": "acme/service-%d", "readID": %t, "workspacePath": %q, "agentPreset": %q}`,
+		number, s.readID, h.Workspace, preset)
+	hosttest.Call(h, api.RulesAdd, in)
 }
 
 // ruleModule returns the benchmarks' rule, made distinct by a custom section.

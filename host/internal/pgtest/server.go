@@ -10,6 +10,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -23,8 +24,9 @@ type Server struct {
 }
 
 // Start creates a server and waits until it answers. Under root, which
-// PostgreSQL refuses, it runs as the user postgres.
-func Start() (_ *Server, err error) {
+// PostgreSQL refuses, it runs as the user postgres. Settings such as
+// "fsync = on" override its own.
+func Start(settings ...string) (_ *Server, err error) {
 	s := &Server{}
 	if s.programs, err = findPrograms(); err != nil {
 		return nil, err
@@ -32,7 +34,7 @@ func Start() (_ *Server, err error) {
 	if s.folder, err = os.MkdirTemp("", "hookcell-postgres"); err != nil {
 		return nil, err
 	}
-	if err := s.create(); err != nil {
+	if err := s.create(settings); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(s.folder))
 	}
 	return s, nil
@@ -50,7 +52,7 @@ func findPrograms() (string, error) {
 	return filepath.Dir(program), nil
 }
 
-func (s *Server) create() error {
+func (s *Server) create(settings []string) error {
 	if os.Geteuid() == 0 {
 		if err := s.handOver("postgres"); err != nil {
 			return err
@@ -64,10 +66,10 @@ func (s *Server) create() error {
 		return err
 	}
 	s.URL = "postgres://postgres@" + free.Addr().String() + "/postgres"
-	settings := fmt.Sprintf("listen_addresses = '127.0.0.1'\nport = %d\nunix_socket_directories = ''\nmax_connections = 500\nfsync = off\n",
-		free.Addr().(*net.TCPAddr).Port)
+	config := fmt.Sprintf("listen_addresses = '127.0.0.1'\nport = %d\nunix_socket_directories = ''\nmax_connections = 500\nfsync = off\n%s\n",
+		free.Addr().(*net.TCPAddr).Port, strings.Join(settings, "\n"))
 	// initdb made the file, so it keeps its owner.
-	if err := errors.Join(os.WriteFile(filepath.Join(s.folder, "data", "postgresql.conf"), []byte(settings), 0o600), free.Close()); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(s.folder, "data", "postgresql.conf"), []byte(config), 0o600), free.Close()); err != nil {
 		return err
 	}
 	return s.Restart()
