@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -16,6 +17,10 @@ type Span struct{ First, Last int64 }
 
 // Len is the most receipts that the span can hold.
 func (s Span) Len() int64 { return max(s.Last-s.First+1, 0) }
+
+func (s Span) bound(where *store.Where, id string) {
+	where.And(id+` BETWEEN CAST(? AS BIGINT) AND CAST(? AS BIGINT)`, s.First, s.Last)
+}
 
 // eraSize is the divisor in the index of delivery ids.
 const eraSize = 32768
@@ -60,47 +65,30 @@ func (j *Journal) stored(ctx context.Context) (s Span, err error) {
 	return s, err
 }
 
-// find walks the table that holds the fewest candidates, so that its cost
-// follows the page and not the journal.
+// find walks the index that holds the fewest candidates and tests them against
+// the rest of the filter, so that its cost follows the page and not the journal.
 func (j *Journal) find(ctx context.Context, f api.DeliveryFilter, ids Span, order order, limit int) ([]row, error) {
 	var where store.Where
-	equal := func(column, value string) {
-		if value != "" {
-			where.And(column+" = ?", text.Storable(value))
-		}
-	}
-	from, id, unindexed := `deliveries d`, `d.id`, ` || ''`
-	const pending = `EXISTS (SELECT 1 FROM pending_calls WHERE delivery = d.id)`
-	switch {
-	case f.Outcome != "" || f.Rule != "":
-		from, id = `outcomes o CROSS JOIN deliveries d`, `o.delivery`
-		equal(`o.status`, string(f.Outcome))
-		equal(`o.rule_id`, f.Rule)
-		where.And(`d.id = o.delivery`)
-		// One row for a delivery, however many of its outcomes match.
-		if f.Rule == "" {
-			where.And(`NOT EXISTS (SELECT 1 FROM outcomes WHERE delivery = o.delivery AND rule_id < o.rule_id AND status || '' = o.status)`)
-		}
-	case f.DeliveryID != "":
+	from, id, tests := `deliveries d`, `d.id`, criteria(f)
+	if f.DeliveryID != "" {
 		id = `d.id + 0`
 		where.And(ids.eras())
-	case f.Status == api.DeliveryPending:
-		from, id = `pending_calls p CROSS JOIN deliveries d`, `p.delivery`
-		where.And(`d.id = p.delivery`)
-		where.And(`NOT EXISTS (SELECT 1 FROM pending_calls WHERE delivery = p.delivery AND rule_id || '' < p.rule_id)`)
-	default:
-		unindexed = ""
+		where.And(`d.delivery_id = ?`, text.Storable(f.DeliveryID))
+	} else if len(tests) > 0 {
+		i, err := j.sparsest(ctx, tests, ids, order)
+		if err != nil {
+			return nil, err
+		}
+		from, id = tests[i].walk(&where)
+		tests = slices.Delete(tests, i, i+1)
 	}
-	equal(`d.delivery_id`, f.DeliveryID)
-	equal(`d.source`+unindexed, f.Source)
-	equal(`d.event`+unindexed, f.Event)
-	switch f.Status {
-	case api.DeliveryPending:
-		where.And(pending)
-	case api.DeliveryDone:
-		where.And(`NOT ` + pending)
+	for _, c := range tests {
+		c.test(&where)
 	}
-	where.And(id+` BETWEEN CAST(? AS BIGINT) AND CAST(? AS BIGINT)`, ids.First, ids.Last)
+	if f.Status == api.DeliveryDone {
+		where.And(`NOT EXISTS (SELECT 1 FROM pending_calls WHERE delivery = d.id)`)
+	}
+	ids.bound(&where, id)
 	query := `SELECT ` + rowColumns + ` FROM ` + from + where.String() + `ORDER BY ` + id + string(order) + ` LIMIT ` + where.Bind(limit)
 	return store.All(ctx, j.db.Read(), scanRow, query, where.Args...)
 }

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -185,20 +187,24 @@ func TestFilters(t *testing.T) {
 	require.NoError(t, j.Flush())
 
 	for filter, want := range map[api.DeliveryFilter]string{
-		{}:                                      "4 3 2 1",
-		{Status: "pending"}:                     "3 2",
-		{Status: "done"}:                        "4 1",
-		{Status: "pending", Source: "main"}:     "3",
-		{Source: "other"}:                       "2",
-		{Event: "ping"}:                         "4 3 1",
-		{DeliveryID: "x"}:                       "3 1",
-		{DeliveryID: "\x00"}:                    "",
-		{Outcome: api.OutcomeFailed}:            "2 1",
-		{Outcome: api.OutcomeFailed, Rule: "a"}: "1",
-		{Rule: "b", Status: "done"}:             "1",
-		{Since: between}:                        "4 3",
-		{Until: between}:                        "2 1",
-		{Since: time.Now().Add(time.Hour)}:      "",
+		{}:                                          "4 3 2 1",
+		{Status: "pending"}:                         "3 2",
+		{Status: "done"}:                            "4 1",
+		{Status: "pending", Source: "main"}:         "3",
+		{Source: "other"}:                           "2",
+		{Event: "ping"}:                             "4 3 1",
+		{DeliveryID: "x"}:                           "3 1",
+		{DeliveryID: "\x00"}:                        "",
+		{Outcome: api.OutcomeFailed}:                "2 1",
+		{Outcome: api.OutcomeFailed, Rule: "a"}:     "1",
+		{Rule: "b", Status: "done"}:                 "1",
+		{Rule: "a", Status: "pending"}:              "2",
+		{Rule: "b", DeliveryID: "x"}:                "1",
+		{Outcome: api.OutcomeFailed, Event: "push"}: "2",
+		{Source: "other", Event: "ping"}:            "",
+		{Since: between}:                            "4 3",
+		{Until: between}:                            "2 1",
+		{Since: time.Now().Add(time.Hour)}:          "",
 	} {
 		require.Equal(t, want, strings.Join(listed(t, j, filter), " "), "%+v", filter)
 	}
@@ -213,6 +219,32 @@ func TestFilters(t *testing.T) {
 	first, _, err := j.First(t.Context(), receipt("x", ``))
 	require.NoError(t, err)
 	require.EqualValues(t, 1, first)
+}
+
+func TestTheSparsestCriterionLeads(t *testing.T) {
+	j := openAt(t, storetest.Open(t), "one", "")
+	var senders sync.WaitGroup
+	for i := range 3 * sampleSize {
+		r := receipt(fmt.Sprint(i), `{}`)
+		if i%2 == 0 {
+			r.Source = "half"
+		}
+		if i == 0 {
+			r.Event.Name = "rare"
+		}
+		senders.Go(func() { assert.NoError(t, j.Append(r, nil)) })
+	}
+	senders.Wait()
+	ids, err := j.Span(t.Context(), api.DeliveryFilter{})
+	require.NoError(t, err)
+	for event, want := range map[string]string{"ping": "source", "rare": "event"} {
+		for _, order := range []order{newestFirst, oldestFirst} {
+			all := criteria(api.DeliveryFilter{Source: "half", Event: event})
+			best, err := j.sparsest(t.Context(), all, ids, order)
+			require.NoError(t, err)
+			require.Equal(t, want, all[best].equals[0].column)
+		}
+	}
 }
 
 func TestDeliveryIDsAreFoundInEveryEra(t *testing.T) {

@@ -73,6 +73,7 @@ CREATE TABLE outcomes (
 );
 CREATE INDEX outcomes_by_status ON outcomes (status, delivery);
 CREATE INDEX outcomes_by_rule ON outcomes (rule_id, delivery);
+CREATE INDEX outcomes_by_rule_and_status ON outcomes (rule_id, status, delivery);
 
 CREATE TABLE activity (
     hour       {{key}}, -- its start
