@@ -41,6 +41,7 @@ var formats = template.FuncMap{
 	"sentence": sentence,
 	"tone":     func(status any) string { return tones[fmt.Sprint(status)] },
 	"version":  api.Version,
+	"words":    strings.Fields,
 	"web":      isWebAddress,
 }
 

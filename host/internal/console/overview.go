@@ -30,6 +30,9 @@ type overview struct {
 	Steps *steps
 }
 
+// HeldCount is how many sessions wait for approval.
+func (o overview) HeldCount() int64 { return o.Usage.Counts[api.SessionHeld] }
+
 // steps says how far a new host is on the way to its first session.
 type steps struct{ HasRule, HasDelivery bool }
 
@@ -97,6 +100,3 @@ func strain(b api.Budget) string {
 	}
 	return "busy"
 }
-
-// HeldCount is how many sessions wait for approval.
-func (o overview) HeldCount() int64 { return o.Usage.Counts[api.SessionHeld] }

@@ -51,8 +51,8 @@ func (v *visit) cookie() string {
 }
 
 func (v *visit) setCookie(value string, maxAge int) {
-	// The listener speaks plain HTTP, so only a proxy or the browser knows of TLS.
-	secure := v.r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.r.Header.Get("Origin"), "https:")
+	// Where a proxy ends TLS, only it or the browser knows.
+	secure := v.r.TLS != nil || v.r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.r.Header.Get("Origin"), "https:")
 	// Lax lets a link in a chat open a page. No GET changes anything.
 	http.SetCookie(v.w, &http.Cookie{
 		Name: cookieName, Value: value, Path: v.root, MaxAge: maxAge, HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode,

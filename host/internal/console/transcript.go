@@ -42,7 +42,7 @@ func (v *visit) readTranscript(session api.Session, after string) transcript {
 		}
 		event := output.Value.(api.SessionEvent)
 		size += len(event.Text) + len(event.Detail)
-		t.add(event, session.Result)
+		t.add(event, session)
 		return nil
 	}})
 	if t.More {
@@ -51,11 +51,11 @@ func (v *visit) readTranscript(session api.Session, after string) transcript {
 	return t
 }
 
-func (t *transcript) add(event api.SessionEvent, result string) {
+func (t *transcript) add(event api.SessionEvent, session api.Session) {
 	e := entry{SessionEvent: event}
 	switch event.Type {
 	case agent.EventMessage:
-		e.IsResult = strings.TrimSpace(event.Text) == strings.TrimSpace(result)
+		e.IsResult = session.Status == api.SessionSucceeded && strings.TrimSpace(event.Text) == strings.TrimSpace(session.Result)
 	case agent.EventToolResult:
 		e.Status, e.Text, _ = strings.Cut(event.Text, ": ")
 		if last := len(t.Entries) - 1; last >= 0 && t.Entries[last].Type == agent.EventToolCall && t.Entries[last].Text == e.Text {

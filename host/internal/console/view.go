@@ -81,7 +81,7 @@ type choice struct {
 // Choices lists the values that an operation allows for a field of its input.
 func (v view) Choices(operation, name string) (choices []choice) {
 	for _, field := range schema.Fields(contracts()[operation].Input) {
-		if field.Name != name {
+		if field.Name != name || field.Tag.Get("enum") == "" {
 			continue
 		}
 		for value := range strings.SplitSeq(field.Tag.Get("enum"), ",") {
