@@ -68,10 +68,10 @@ func timeFeatures(b *testing.B, database string) (figures []figure) {
 			}
 		}
 	})
-	module := byte(distinctModules)
+	module := distinctModules
 	took("REST: upload a new Go module", func() {
 		module++
-		hosttest.Call(h, api.RulesUpdate, api.RuleUpdateInput{RuleRef: api.RuleRef{ID: "rule-20"}, Module: ruleModule(b, int(module))})
+		hosttest.Call(h, api.RulesUpdate, api.RuleUpdateInput{RuleRef: api.RuleRef{ID: "rule-20"}, Module: ruleModule(b, module)})
 	})
 	for _, size := range []int{50, 500} {
 		page := api.PageInput{Limit: size}

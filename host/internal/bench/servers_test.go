@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"bytes"
 	"fmt"
 	"net"
 	"os"
@@ -182,11 +183,13 @@ func addRule(b *testing.B, h *hosttest.Host, number int, s setup) {
 	hosttest.Call(h, api.RulesAdd, in)
 }
 
-// ruleModule returns the benchmarks' rule, made distinct by a custom section.
+// ruleModule returns the benchmarks' rule, with a prompt that makes it a module of its own.
 func ruleModule(b *testing.B, number int) []byte {
 	wasm, err := os.ReadFile(hosttest.GoRule(b, "host/internal/bench/rule"))
 	require.NoError(b, err)
-	return append(wasm, 0, 3, 1, 'n', byte(number))
+	distinct := bytes.Replace(wasm, []byte("Review the pull request."), fmt.Appendf(nil, "Review pull request %04d", number), 1)
+	require.NotEqual(b, wasm, distinct)
+	return distinct
 }
 
 // table prints a Markdown table's heading, and returns the function that adds a row.
