@@ -59,6 +59,21 @@ func BenchmarkStart(b *testing.B) {
 	b.ReportMetric(queued.Seconds()*1000/float64(b.N), "ms-queued/op")
 }
 
+// BenchmarkBlocked times one more session while many wait to write in one directory.
+func BenchmarkBlocked(b *testing.B) {
+	for _, waiting := range []int{100, 20_000} {
+		f := setup(b)
+		for range waiting / 100 {
+			f.addMany(100, script("true"), writingIn(f.root))
+		}
+		b.Run(strconv.Itoa(waiting), func(b *testing.B) {
+			for b.Loop() {
+				f.add()
+			}
+		})
+	}
+}
+
 // BenchmarkStored shows that operations cost the same however many sessions exist.
 func BenchmarkStored(b *testing.B) {
 	for _, stored := range []int{1000, 100_000} {

@@ -135,3 +135,13 @@ func TestWritersNeverShareADirectory(t *testing.T) {
 		require.Equal(t, []string{id, ""}, []string{writer, f.next()})
 	}
 }
+
+func TestTheSweepWakesWhenTheFirstDebounceEnds(t *testing.T) {
+	f := setup(t)
+	for i, place := range []option{byRule("reader"), writingIn(f.mkdir("b")), writingIn(f.mkdir("a"))} {
+		debounce := time.Duration(30-i) * time.Minute
+		id := f.add(script("true"), place, keyed(abi.Concurrency{Key: debounce.String(), Mode: abi.ModeQueue, Debounce: debounce.String()}))
+		end := f.get(id).NotBefore
+		assert.Equal(t, end, f.nextAlarm(t.Context(), end.Add(-time.Second)))
+	}
+}

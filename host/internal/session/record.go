@@ -94,11 +94,12 @@ func (r *record) insert(ctx context.Context, tx *store.Tx) error {
 	from := r.Provenance
 	_, err := tx.ExecContext(ctx, `INSERT INTO sessions (id, delivery_digest, source, rule_id, generation, receipt,
 		received_at, first_receipt, workspace_path, agent_preset, permission_preset, inbox, lane, created_at,
-		status, gate, not_before, due_at, reason, reply, details, prompt)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`,
+		status, gate, not_before, due_at, reason, reply, details, prompt, contested_path)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23)`,
 		r.ID, digest(from.DeliveryID), text.Storable(from.Source), r.ruleID(), r.Generation, r.Receipt,
 		r.arrival.at, r.arrival.receipt, r.WorkspacePath, r.AgentPreset, r.PermissionPreset, r.Inbox, r.lane, millis(r.CreatedAt),
-		string(r.Status), string(r.gate), millis(r.earliest), millis(r.dueAt), r.Reason, string(reply), string(encoded), []byte(r.Prompt))
+		string(r.Status), string(r.gate), millis(r.earliest), millis(r.dueAt), r.Reason, string(reply), string(encoded), []byte(r.Prompt),
+		r.contestedPath())
 	return err
 }
 
@@ -118,6 +119,14 @@ func (r *record) update(ctx context.Context, tx *store.Tx) error {
 func (r *record) ruleID() string { return text.Storable(r.Provenance.RuleID) }
 
 func (r *record) writes() bool { return r.PermissionPreset != abi.PermissionReadOnly }
+
+// contestedPath is the workspace if other sessions may want to write there too.
+func (r *record) contestedPath() string {
+	if r.writes() && r.Checkout == nil {
+		return r.WorkspacePath
+	}
+	return ""
+}
 
 // view is the session as the API shows it.
 func (r *record) view() api.Session {

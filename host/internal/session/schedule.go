@@ -24,11 +24,23 @@ const directoryIsFree = `(permission_preset = '` + abi.PermissionReadOnly + `' O
 		substr(sessions.workspace_path || '/', 1, length(rtrim(writer.workspace_path, '/')) + 1) = rtrim(writer.workspace_path, '/') || '/' OR
 		substr(writer.workspace_path || '/', 1, length(rtrim(sessions.workspace_path, '/')) + 1) = rtrim(sessions.workspace_path, '/') || '/')))`
 
+// withPaths lists the contested paths of the sessions that are or will be due,
+// with one index look-up for each. $1 is whether they are inbox sessions. Queries
+// go path by path, so a long wait for one directory costs no more than a short one.
+const withPaths = `WITH RECURSIVE paths (path) AS (
+	SELECT MIN(contested_path) FROM sessions WHERE inbox = $1 AND due_at IS NOT NULL
+	UNION ALL
+	SELECT (SELECT MIN(contested_path) FROM sessions WHERE inbox = $1 AND due_at IS NOT NULL AND contested_path > path)
+	FROM paths WHERE path IS NOT NULL) `
+
 // nextReady selects the session that has been due for longest and can start. Its
 // parameters are whether it is an inbox session, the time, and two optional
 // filters: the rule and the agent preset.
-const nextReady = `WHERE inbox = $1 AND due_at <= $2 AND $3 IN ('', rule_id) AND $4 IN ('', agent_preset)
-	AND (node = '' OR node IN (SELECT name FROM nodes)) AND ` + directoryIsFree + ` ORDER BY due_at, seq LIMIT 1`
+const nextReady = `WHERE seq IN (` + withPaths + `SELECT (
+		SELECT seq FROM sessions WHERE inbox = $1 AND contested_path = path AND due_at <= $2
+		AND $3 IN ('', rule_id) AND $4 IN ('', agent_preset) AND (node = '' OR node IN (SELECT name FROM nodes))
+		AND (path <> '' OR ` + directoryIsFree + `) ORDER BY due_at, seq LIMIT 1) FROM paths
+	) AND ` + directoryIsFree + ` ORDER BY due_at, seq LIMIT 1`
 
 // schedule moves turns, and gives every free slot to a session that is ready.
 func (c *change) schedule() error {

@@ -50,10 +50,10 @@ func (s *Service) Run(ctx context.Context) error {
 func (s *Service) nextAlarm(ctx context.Context, swept time.Time) time.Time {
 	next := swept.Add(sweepInterval)
 	// If this read fails, the next sweep reports the cause.
-	_ = s.db.Read().QueryRowContext(ctx, `SELECT MIN(at) FROM (
-		SELECT MIN(due_at) AS at FROM sessions WHERE inbox = FALSE AND due_at > $1
-		UNION ALL SELECT MIN(lease_until) FROM sessions WHERE slot_at IS NOT NULL AND lease_until > $1
-		) alarms WHERE at < $2`, millis(swept), millis(next)).Scan(timeColumn{&next})
+	_ = s.db.Read().QueryRowContext(ctx, withPaths+`SELECT MIN(at) FROM (
+		SELECT (SELECT MIN(due_at) FROM sessions WHERE inbox = $1 AND contested_path = path AND due_at > $2) AS at FROM paths
+		UNION ALL SELECT MIN(lease_until) FROM sessions WHERE slot_at IS NOT NULL AND lease_until > $2
+		) alarms WHERE at < $3`, false, millis(swept), millis(next)).Scan(timeColumn{&next})
 	return next
 }
 

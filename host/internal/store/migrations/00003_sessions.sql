@@ -22,6 +22,8 @@ CREATE TABLE sessions (
     agent_preset      TEXT NOT NULL,
     permission_preset TEXT NOT NULL,
     inbox             BOOLEAN NOT NULL,
+    -- The workspace that it has to wait for. Empty for a reader or a checkout.
+    contested_path    TEXT NOT NULL DEFAULT '',
     lane              BYTEA,
     created_at        BIGINT NOT NULL,
 
@@ -60,7 +62,7 @@ CREATE INDEX sessions_by_rule ON sessions (rule_id, seq);
 CREATE INDEX sessions_by_rule_and_status ON sessions (rule_id, status, seq);
 CREATE INDEX sessions_by_time ON sessions (created_at, seq);
 CREATE INDEX sessions_by_workspace ON sessions (workspace_path);
-CREATE INDEX sessions_due ON sessions (inbox, due_at, seq) WHERE due_at IS NOT NULL;
+CREATE INDEX sessions_due ON sessions (inbox, contested_path, due_at, seq) WHERE due_at IS NOT NULL;
 CREATE INDEX sessions_in_slots ON sessions (slot_at) WHERE slot_at IS NOT NULL;
 CREATE INDEX sessions_in_lanes ON sessions (lane, received_at, first_receipt, seq)
     WHERE lane IS NOT NULL AND finished_at IS NULL;
