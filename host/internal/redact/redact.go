@@ -17,13 +17,24 @@ const Mark = "[redacted]"
 // minLength keeps values such as "true" or "8080" from eating ordinary text.
 const minLength = 8
 
+// ending is the last eight bytes of a text.
+type ending uint64
+
+func (e ending) then(next byte) ending { return e<<8 | ending(next) }
+
+func (e ending) hash() uint16 { return uint16(e * 0x9e3779b97f4a7c15 >> 48) }
+
 // Secrets is a growing set of secret values, safe for concurrent use. The zero
 // value is empty and ready. A value is never forgotten: a rotated secret may
 // still be valid somewhere.
 type Secrets struct {
-	mu      sync.RWMutex
-	values  map[string]bool
-	forms   []string
+	mu     sync.RWMutex
+	values map[string]bool
+	// forms has every spelling under its last bytes, so that one pass over a
+	// text finds them all, however many tokens the host has minted.
+	forms map[ending][]string
+	// likely has the hash of each ending, and spares most look-ups.
+	likely  [1 << 16]bool
 	sources []func() [][]byte
 }
 
@@ -37,15 +48,23 @@ func (s *Secrets) Add(values ...string) {
 			continue
 		}
 		if s.values == nil {
-			s.values = map[string]bool{}
+			s.values, s.forms = map[string]bool{}, map[ending][]string{}
 		}
 		s.values[value] = true
 		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= minLength {
-				s.forms = append(s.forms, spellings(line)...)
+			for _, form := range spellings(strings.TrimSpace(line)) {
+				s.index(form)
 			}
 		}
 	}
+}
+
+func (s *Secrets) index(form string) {
+	var e ending
+	for i := range len(form) {
+		e = e.then(form[i])
+	}
+	s.forms[e], s.likely[e.hash()] = append(s.forms[e], form), true
 }
 
 // Watch adds a source whose values can change, such as a secret file. It is
@@ -58,17 +77,8 @@ func (s *Secrets) Watch(source func() [][]byte) {
 
 // Redact returns text with each stretch that secrets cover replaced by [Mark].
 func (s *Secrets) Redact(text string) string {
-	var spans [][2]int
-	for _, form := range s.current() {
-		for from := 0; ; {
-			at := strings.Index(text[from:], form)
-			if at < 0 {
-				break
-			}
-			from += at + len(form)
-			spans = append(spans, [2]int{from - len(form), from})
-		}
-	}
+	s.refresh()
+	spans := s.find(text)
 	if spans == nil {
 		return text
 	}
@@ -101,7 +111,7 @@ func (w writer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s *Secrets) current() []string {
+func (s *Secrets) refresh() {
 	s.mu.RLock()
 	sources := s.sources
 	s.mu.RUnlock()
@@ -110,16 +120,38 @@ func (s *Secrets) current() []string {
 			s.Add(string(value))
 		}
 	}
+}
+
+// find returns where each secret in text starts and ends.
+func (s *Secrets) find(text string) (spans [][2]int) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.forms
+	var e ending
+	for end := 1; end <= len(text); end++ {
+		if e = e.then(text[end-1]); !s.likely[e.hash()] {
+			continue
+		}
+		for _, form := range s.forms[e] {
+			if strings.HasSuffix(text[:end], form) {
+				spans = append(spans, [2]int{end - len(form), end})
+			}
+		}
+	}
+	return spans
 }
 
 func spellings(value string) []string {
+	if len(value) < minLength {
+		return nil
+	}
 	quoted, _ := json.Marshal(value)
-	// The last base64 characters depend on what follows the value.
-	encoded := base64.RawStdEncoding.EncodeToString([]byte(value))[:len(value)*4/3]
-	forms := []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value), encoded}
+	forms := []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value)}
+	// In base64 a value has three spellings, by how many bytes come before it.
+	// The characters at either end also depend on its neighbours.
+	for before := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, before), value...))
+		forms = append(forms, encoded[(before*4+2)/3:(before+len(value))*4/3])
+	}
 	slices.Sort(forms)
 	return slices.Compact(forms)
 }

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"crypto/rand"
 	"encoding/base64"
 	"fmt"
 	"strings"
@@ -35,4 +36,29 @@ func TestARotatedSecretIsNotForgotten(t *testing.T) {
 	current = "the new secret"
 	fmt.Fprintln(secrets.Writer(&log), "the old secret, the new secret")
 	require.Equal(t, "[redacted]\n[redacted], [redacted]\n", log.String())
+}
+
+func TestASecretIsFoundAnywhereInBase64(t *testing.T) {
+	var secrets Secrets
+	secrets.Add("the-key!")
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		require.Contains(t, secrets.Redact(base64.StdEncoding.EncodeToString([]byte(user+"the-key!\n"))), Mark, user)
+	}
+}
+
+// A GitHub App adds a token every hour for each repository in use.
+func BenchmarkRedact(b *testing.B) {
+	text := strings.Repeat("func main() { fmt.Println(\"nothing secret here\") }\n", 1300)
+	for _, count := range []int{5, 10_000} {
+		var secrets Secrets
+		for range count {
+			secrets.Add("ghs_" + rand.Text())
+		}
+		b.Run(fmt.Sprint(count, " secrets"), func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				secrets.Redact(text)
+			}
+		})
+	}
 }
