@@ -93,7 +93,8 @@ func session(d hookcell.Delivery, repository string, pull hookcell.Value) (*hook
 }
 
 const (
-	task = "Read its diff against the base and the code around it. Report bugs, security problems and missing tests, " +
+	task = "Read its diff against the base (in .git/base.diff, if that exists) and the code around it. " +
+		"Report bugs, security problems and missing tests, " +
 		"most serious first, each with its file and line. Change nothing: no edits, commits or pushes.\n"
 	findingsFormat = "Answer with a summary, then one fenced json block of the form " +
 		`{"findings":[{"path":"src/file","line":1,"body":"what is wrong"}]}` + ", with line numbers of the new files.\n"

@@ -22,7 +22,7 @@ import (
 func TestTheReviewGuideEndsInAReview(t *testing.T) {
 	agenttest.Isolate(t, func(t *testing.T) {
 		model := agenttest.NewModel(t, agenttest.Script{
-			Calls: []agenttest.Call{{Shell: "cat total.py .git/config; env"}},
+			Calls: []agenttest.Call{{Shell: "cat .git/base.diff .git/config; env"}},
 			Reply: "One bug, @octocat.\n```json\n" + `{"findings": [{"path": "total.py", "line": 2, "body": "This skips the first element."},` +
 				`{"path": "README.md", "line": 1, "body": "Describe total."}]}` + "\n```",
 		})
@@ -49,7 +49,8 @@ func TestTheReviewGuideEndsInAReview(t *testing.T) {
 		assert.Equal(t, 1, session.Run)
 
 		seen := strings.Join(model.Requests(), "")
-		assert.Contains(t, seen, "sum(xs[1:])", "the agent read the head commit")
+		assert.Contains(t, session.Prompt, ".git/base.diff")
+		assert.Contains(t, seen, "+    return sum(xs[1:])", "the agent read the diff")
 		assert.NotContains(t, seen+h.Log(), "ghs_", "an installation token got out")
 	})
 }

@@ -7,7 +7,8 @@
 #define PULL HC_PAYLOAD "/pull_request"
 
 #define TASK                                                                                              \
-  "Read its diff against the base and the code around it. Report bugs, security problems and missing "    \
+  "Read its diff against the base (in .git/base.diff, if that exists) and the code around it. "           \
+  "Report bugs, security problems and missing "                                                           \
   "tests, most serious first, each with its file and line. Change nothing: no edits, commits or pushes.\n"
 #define FINDINGS_FORMAT                                                            \
   "Answer with a summary, then one fenced json block of the form "                 \

@@ -86,7 +86,8 @@ function session({ event, config, deliveryId }: Delivery<Payload, Config>, repos
 }
 
 const task =
-  "Read its diff against the base and the code around it. Report bugs, security problems and missing tests, " +
+  "Read its diff against the base (in .git/base.diff, if that exists) and the code around it. " +
+  "Report bugs, security problems and missing tests, " +
   "most serious first, each with its file and line. Change nothing: no edits, commits or pushes.\n";
 const findingsFormat =
   "Answer with a summary, then one fenced json block of the form " +

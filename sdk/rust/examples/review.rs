@@ -83,7 +83,8 @@ fn session(delivery: &Delivery, repository: String, pull: &Value) -> Answer {
     Ok(Some(session))
 }
 
-const TASK: &str = "Read its diff against the base and the code around it. Report bugs, security problems and missing \
+const TASK: &str = "Read its diff against the base (in .git/base.diff, if that exists) and the code around it. \
+    Report bugs, security problems and missing \
     tests, most serious first, each with its file and line. Change nothing: no edits, commits or pushes.\n";
 const FINDINGS_FORMAT: &str = concat!(
     "Answer with a summary, then one fenced json block of the form ",
