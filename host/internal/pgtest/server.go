@@ -4,6 +4,7 @@ package pgtest
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -61,18 +62,31 @@ func (s *Server) create(settings []string) error {
 	if err := s.run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"); err != nil {
 		return err
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := freePort()
 	if err != nil {
 		return err
 	}
-	s.URL = "postgres://postgres@" + free.Addr().String() + "/postgres"
+	s.URL = fmt.Sprintf("postgres://postgres@127.0.0.1:%d/postgres", port)
 	config := fmt.Sprintf("listen_addresses = '127.0.0.1'\nport = %d\nunix_socket_directories = ''\nmax_connections = 500\nfsync = off\n%s\n",
-		free.Addr().(*net.TCPAddr).Port, strings.Join(settings, "\n"))
+		port, strings.Join(settings, "\n"))
 	// initdb made the file, so it keeps its owner.
-	if err := errors.Join(os.WriteFile(filepath.Join(s.folder, "data", "postgresql.conf"), []byte(config), 0o600), free.Close()); err != nil {
+	if err := os.WriteFile(filepath.Join(s.folder, "data", "postgresql.conf"), []byte(config), 0o600); err != nil {
 		return err
 	}
 	return s.Restart()
+}
+
+// freePort stays below the ports that the kernel hands out, so that no other
+// socket takes the server's while it is down.
+func freePort() (port int, err error) {
+	for range 20 {
+		var probe net.Listener
+		port = 12_000 + rand.IntN(20_000)
+		if probe, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			return port, probe.Close()
+		}
+	}
+	return 0, err
 }
 
 func (s *Server) handOver(name string) error {
