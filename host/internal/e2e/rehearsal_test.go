@@ -34,7 +34,7 @@ func TestExplainCoversEveryWayToGetNoSession(t *testing.T) {
 	h.AddReview("shadow", nil, "--status", "shadow")
 	h.AddReview("disabled", nil, "--status", "disabled")
 	h.AddReview("readded", nil)
-	h.AddReview("gitlab", nil, "--kind", "gitlab")
+	h.CLI("rules", "add", "gitlab", hosttest.GoRule(t, obedientRule), "--kind", "gitlab")
 	obey("fails", `{"do": "fail", "argument": "no way\n\u001b[2J  Stored: session"}`)
 	obey("calls", `{"do": "call", "argument": "state.get"}`, "--capability", "state")
 	obey("ungranted", `{"do": "call", "argument": "state.get"}`)
