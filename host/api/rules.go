@@ -112,7 +112,7 @@ type RuleVersion struct {
 	Kind      string          `json:"kind" table:""`
 	Events    []string        `json:"events" table:"" doc:"Empty means all"`
 	Config    json.RawMessage `json:"config"`
-	Digest    string          `json:"digest" table:"" doc:"SHA-256 of the module, in hex"`
+	Digest    string          `json:"digest" table:"" width:"12" doc:"SHA-256 of the module, in hex"`
 	Size      int             `json:"size" doc:"Of the module, in bytes"`
 	Author    string          `json:"author" table:"" doc:"The name of the token that made the version"`
 	CreatedAt time.Time       `json:"createdAt" table:"CREATED"`
