@@ -81,7 +81,7 @@ func loadProgram(ctx context.Context, e *Engine, binary []byte) (*program, error
 		p.close()
 		return nil, err
 	}
-	p.metered.Binary = nil
+	p.trim()
 	return p, nil
 }
 
