@@ -14,6 +14,7 @@ import (
 
 	"github.com/hookcell/hookcell/abi"
 	"github.com/hookcell/hookcell/host/internal/document"
+	"github.com/hookcell/hookcell/host/internal/hosttest"
 	"github.com/hookcell/hookcell/host/internal/project"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 )
@@ -35,7 +36,7 @@ func BenchmarkStockRule(b *testing.B) {
 	config := parse(b, `{"repository": "Codertocat/Hello-World", "workspacePath": "/w"}`)
 	for _, language := range project.LanguageNames() {
 		b.Run(language, func(b *testing.B) {
-			binary := build(b, language, "")
+			binary := hosttest.ProjectRule(b, language, "")
 			module := load(b, binary)
 			for _, c := range []struct{ name, action string }{{"null", "closed"}, {"session", "opened"}} {
 				call := sandbox.Call{Document: pullRequest(b, c.action), Config: config}
@@ -59,7 +60,7 @@ func BenchmarkFreshScriptInstance(b *testing.B) {
 	features := wasm.CoreFeaturesV2 | experimental.CoreFeaturesTailCall | experimental.CoreFeaturesExtendedConst
 	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCoreFeatures(features))
 	defer runtime.Close(ctx)
-	compiled, err := runtime.CompileModule(ctx, build(b, "js", ""))
+	compiled, err := runtime.CompileModule(ctx, hosttest.ProjectRule(b, "js", ""))
 	require.NoError(b, err)
 	wasi_snapshot_preview1.MustInstantiate(ctx, runtime)
 	host := runtime.NewHostModuleBuilder(abi.ImportModule)

@@ -3,11 +3,8 @@
 package conformance_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -23,24 +20,6 @@ import (
 	"github.com/hookcell/hookcell/sdk"
 )
 
-// build makes a new project and builds it, with source in place of the stock
-// rule unless that is empty.
-func build(t testing.TB, name, source string) []byte {
-	language, err := project.FindLanguage(name)
-	require.NoError(t, err)
-	dir := t.TempDir()
-	require.NoError(t, project.Create(dir, language))
-	require.NoError(t, os.Symlink(hosttest.Tool(t, "."), filepath.Join(dir, "node_modules")))
-	if source != "" {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, language.Source), []byte(source), 0o600))
-	}
-	var output bytes.Buffer
-	module, err := project.Build(t.Context(), dir, &output)
-	require.NoError(t, err, "%s", &output)
-	assert.NotContains(t, output.String(), "warning")
-	return read(t, module)
-}
-
 func TestOtherSDKsConform(t *testing.T) {
 	for language, path := range map[string]string{
 		"rust": "rust/examples/conformance.rs", "ts": "js/examples/conformance.ts", "c": "c/examples/conformance.c",
@@ -48,7 +27,7 @@ func TestOtherSDKsConform(t *testing.T) {
 		t.Run(language, func(t *testing.T) {
 			source, err := fs.ReadFile(sdk.Sources, path)
 			require.NoError(t, err)
-			assert.Empty(t, failures(t, load(t, build(t, language, string(source)))))
+			assert.Empty(t, failures(t, load(t, hosttest.ProjectRule(t, language, string(source)))))
 		})
 	}
 }
@@ -91,7 +70,7 @@ func awkwardPullRequests(t testing.TB) (all []*document.Document) {
 func TestStockRulesAgree(t *testing.T) {
 	modules := map[string]*sandbox.Module{}
 	for _, name := range project.LanguageNames() {
-		modules[name] = load(t, build(t, name, ""))
+		modules[name] = load(t, hosttest.ProjectRule(t, name, ""))
 	}
 	deliveries := append(githubExamples(t), awkwardPullRequests(t)...)
 	for config, outcome := range map[string]api.OutcomeStatus{

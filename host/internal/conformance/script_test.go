@@ -14,6 +14,7 @@ import (
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/dryrun"
+	"github.com/hookcell/hookcell/host/internal/hosttest"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 )
 
@@ -27,7 +28,7 @@ export default (d, host) => AsyncFunction("d", "p", "host", "thrower", d.config.
 `
 
 func TestJavaScript(t *testing.T) {
-	module := load(t, build(t, "js", evaluator))
+	module := load(t, hosttest.ProjectRule(t, "js", evaluator))
 	run := func(t *testing.T, payload, code string) api.DryRun {
 		config, _ := json.Marshal(map[string]string{"code": code})
 		rule := dryrun.Rule{Module: module, Call: sandbox.Call{Config: parse(t, string(config))}}
@@ -108,7 +109,7 @@ func TestAScriptThatCannotStartIsRefusedAtLoad(t *testing.T) {
 		`export const rule = () => null`:                             "must be a function, and the default export",
 		"\nthrow new Error('too early');\nexport default () => null": "too early",
 	} {
-		_, err := newEngine(t).Load(t.Context(), build(t, "js", source))
+		_, err := newEngine(t).Load(t.Context(), hosttest.ProjectRule(t, "js", source))
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -97,3 +97,13 @@ func TestEveryLanguageFromNothingToASession(t *testing.T) {
 		}
 	})
 }
+
+func TestRuleInTheABIReference(t *testing.T) {
+	h := hosttest.Start(t, hosttest.Options{})
+	h.WriteFile("rule.wat", codeBlocks(t, "abi.md", "wat")[0])
+	h.WriteFile("rule.test.yaml", `defaults: {event: ask}
+cases:
+  - {payload: {text: a"b}, expect: {answer: {title: Asked, prompt: a"b}}}
+  - {payload: {text: 1}, expect: {answer: null}}`)
+	assert.Contains(t, authorShell(t, h)("wat2wasm rule.wat; hookcell rules test rule.wasm"), "2 passed, 0 failed")
+}
