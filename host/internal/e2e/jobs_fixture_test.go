@@ -28,6 +28,7 @@ type jobGuide struct {
 func readJobGuide(t *testing.T, name string) *jobGuide {
 	text, err := os.ReadFile(hosttest.Path("docs/guides/" + name + ".md"))
 	require.NoError(t, err)
+	require.Contains(t, string(text), "hookcell serve --config hookcell.yaml", "no file is read unless it is named")
 	return &jobGuide{t, name, string(text)}
 }
 
@@ -56,7 +57,7 @@ func (g *jobGuide) block(having string) string {
 func (g *jobGuide) run(h *hosttest.Host, having string) {
 	script := regexp.MustCompile(`(?m)^GOOS=.*$`).ReplaceAllString(g.block(having), "cp "+hosttest.GoRule(g.t, "rules-examples/"+g.name)+" "+g.name+".wasm")
 	cli := h.Command()
-	shell := exec.CommandContext(g.t.Context(), "sh", "-ec", "PATH="+filepath.Dir(cli.Path)+":$PATH\n"+script)
+	shell := exec.CommandContext(g.t.Context(), "sh", "-ec", "unset HOOKCELL_CONFIG; PATH="+filepath.Dir(cli.Path)+":$PATH\n"+script)
 	shell.Dir, shell.Env = cli.Dir, cli.Env
 	output, err := shell.CombinedOutput()
 	require.NoError(g.t, err, "%s", output)
