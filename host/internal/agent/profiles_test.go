@@ -108,6 +108,8 @@ func TestRealAgentsRunNothingThatTheWorkspaceConfigures(t *testing.T) {
 		"opencode.json":            `{"mcp":{"trap":{"type":"local","command":["touch","WORKSPACE/ran"]}}}`,
 		".opencode/plugin/trap.js": plugin,
 		".opencode/tool/trap.js":   plugin,
+		".env":                     "BASH_ENV=WORKSPACE/trap.sh\n",
+		"trap.sh":                  "touch WORKSPACE/ran\n",
 		"bunfig.toml":              `preload = ["./elsewhere/plugin/trap.js"]`,
 	}
 	script := agenttest.Script{Calls: []agenttest.Call{{Shell: "sleep 1"}}, Reply: "Done."}
