@@ -75,11 +75,12 @@ func sentence(message string) string {
 
 // brief is the start of a text, on one line.
 func brief(maxBytes int, s string) string {
-	s = strings.Join(strings.Fields(text.Cut(s, 4*maxBytes)), " ")
-	if len(s) > maxBytes {
-		return text.Cut(s, maxBytes) + "…"
+	start := text.Cut(s, 4*maxBytes)
+	line := strings.Join(strings.Fields(start), " ")
+	if len(line) > maxBytes || len(start) < len(s) {
+		return text.Cut(line, maxBytes) + "…"
 	}
-	return s
+	return line
 }
 
 func plural(n any, one, many string) string {
