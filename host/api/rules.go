@@ -12,7 +12,7 @@ const MaxModuleInputBytes = 90 << 20
 // ErrBadModule refuses an upload. Its detail says what the file is or lacks.
 var ErrBadModule = &Error{
 	Code: "bad_module", Status: http.StatusBadRequest,
-	Title: "The module cannot run as a rule.", Suggestion: "Build it with hookcell rules build.",
+	Title: "The module cannot run as a rule.", Suggestion: ErrInvalid.Suggestion,
 }
 
 // The operations on uploaded rules.
@@ -122,7 +122,7 @@ type RuleVersion struct {
 type RuleLimits struct {
 	RulePolicy
 	Timeout   Duration `json:"timeout,omitzero" doc:"For one call, in place of limits.rule.timeout"`
-	MemoryMiB int      `json:"memoryMiB,omitempty" min:"0" max:"4096" cli:"name=memory-mib" doc:"For one call, in place of limits.rule.memory"`
+	MemoryMiB int      `json:"memoryMiB,omitempty" min:"0" max:"2048" doc:"For one call, in place of limits.rule.memory"`
 }
 
 // RuleStats counts a rule's work on one node.
@@ -188,7 +188,7 @@ type RuleUpdateInput struct {
 // RuleRollbackInput is the input of [RulesRollback].
 type RuleRollbackInput struct {
 	RuleRef
-	To int `json:"to,omitempty" min:"1" doc:"The version (default the one before the live one)"`
+	To int `json:"to,omitempty" min:"1" max:"1000000000" doc:"The version (default the one before the live one)"`
 }
 
 // RuleGrantInput is the input of [RulesGrant].
@@ -210,5 +210,5 @@ type RuleLimitInput struct {
 	Approval  *bool     `json:"approval,omitempty" doc:"Hold each session until an operator approves it"`
 	PerHour   *int      `json:"perHour,omitempty" min:"0" doc:"Starts an hour, in place of limits.sessions.perRulePerHour"`
 	Timeout   *Duration `json:"timeout,omitempty" doc:"For one call, in place of limits.rule.timeout"`
-	MemoryMiB *int      `json:"memoryMiB,omitempty" min:"0" max:"4096" cli:"name=memory-mib" doc:"For one call, in place of limits.rule.memory"`
+	MemoryMiB *int      `json:"memoryMiB,omitempty" min:"0" max:"2048" doc:"For one call, in place of limits.rule.memory"`
 }

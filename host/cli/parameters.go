@@ -52,8 +52,9 @@ func parameters(input reflect.Type, parents []string, required bool) (all []*par
 	return all
 }
 
-// splitWords turns deliveryId into delivery-id, given a hyphen.
+// splitWords turns deliveryId into delivery-id, given a hyphen. A unit is one word.
 func splitWords(camel, separator string) string {
+	camel = strings.ReplaceAll(camel, "MiB", "Mib")
 	var words strings.Builder
 	for i, r := range camel {
 		if i > 0 && unicode.IsUpper(r) && !unicode.IsUpper(rune(camel[i-1])) {

@@ -69,6 +69,7 @@ func TestBadUploadsNameTheCauseAndChangeNothing(t *testing.T) {
 		`unknown agent preset "claude"`:  add("--agent", "claude"),
 		"must be one of read-only":       add("--permission", "rw"),
 		"not the absolute path of a dir": add("--workspace", "/no/such/folder"),
+		"memoryMiB must be at most 512":  {"rules", "limit", "review", "--memory-mib", "513"},
 		"no such grant":                  {"rules", "revoke", "review", "--model", "large"},
 		"no version 9":                   {"rules", "rollback", "review", "--to", "9"},
 	} {

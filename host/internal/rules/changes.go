@@ -32,7 +32,7 @@ func (s *Service) Add(ctx context.Context, in api.RuleAddInput) (api.Rule, error
 			return rule, err
 		}
 	}
-	if err := cmp.Or(s.widen(&rule.Grants, in.Grants), checkLimits(rule.Limits), s.completeVersion(ctx, &rule.RuleVersion)); err != nil {
+	if err := cmp.Or(s.widen(&rule.Grants, in.Grants), s.checkLimits(rule.Limits), s.completeVersion(ctx, &rule.RuleVersion)); err != nil {
 		return rule, err
 	}
 	release, err := s.admit(ctx, in.Module, &rule.RuleVersion)

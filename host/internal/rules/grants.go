@@ -11,6 +11,7 @@ import (
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/operation"
 	"github.com/hookcell/hookcell/host/internal/store"
+	"github.com/hookcell/hookcell/host/internal/units"
 )
 
 const maxTimeout = 5 * time.Minute
@@ -57,7 +58,7 @@ func (s *Service) Limit(ctx context.Context, in api.RuleLimitInput) (api.Rule, e
 		setIfGiven(&rule.Limits.PerHour, in.PerHour)
 		setIfGiven(&rule.Limits.Timeout, in.Timeout)
 		setIfGiven(&rule.Limits.MemoryMiB, in.MemoryMiB)
-		return checkLimits(rule.Limits)
+		return s.checkLimits(rule.Limits)
 	})
 }
 
@@ -67,9 +68,12 @@ func setIfGiven[T any](field, given *T) {
 	}
 }
 
-func checkLimits(limits api.RuleLimits) error {
+func (s *Service) checkLimits(limits api.RuleLimits) error {
 	if time.Duration(limits.Timeout) > maxTimeout {
 		return api.ErrInvalid.With("timeout must be at most %s", maxTimeout)
+	}
+	if most := s.Engine.Limits().MaxMemory(); units.Bytes(limits.MemoryMiB)*units.MiB > most {
+		return api.ErrInvalid.With("memoryMiB must be at most %d, which is half of limits.rule.totalMemory", most/units.MiB)
 	}
 	if limits.PerHour < 0 {
 		return api.ErrInvalid.With("perHour must not be negative")
