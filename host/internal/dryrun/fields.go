@@ -10,12 +10,16 @@ import (
 )
 
 // Fields is a JSON value laid out for comparison. It maps the pointer of the
-// value and of each member, at any depth, to what is there. Null and absent are
-// the same, as they are in an answer.
+// value and of each member to what is there. Null and absent are the same,
+// as they are in an answer.
 type Fields map[string]any
 
 // anObject stands where [Fields] has an object.
 type anObject struct{}
+
+// maxParentBytes is the longest pointer whose object is taken apart. Each member
+// repeats it, so a hostile answer could otherwise take gigabytes.
+const maxParentBytes = 128
 
 var escapeKey = strings.NewReplacer("~", "~0", "/", "~1")
 
@@ -32,9 +36,11 @@ func Flatten(raw []byte) Fields {
 
 func (f Fields) add(pointer string, value any) {
 	members, isObject := value.(map[string]any)
-	if f[pointer] = value; isObject {
-		f[pointer] = anObject{}
+	if !isObject || len(pointer) > maxParentBytes {
+		f[pointer] = value
+		return
 	}
+	f[pointer] = anObject{}
 	for key, member := range members {
 		f.add(pointer+"/"+escapeKey.Replace(key), member)
 	}
