@@ -59,14 +59,10 @@ func (a *app) convert(p *parameter, given string, maxBytes int64) (any, error) {
 	case kind == "file" && p.item.Kind() == reflect.String:
 		content, err := a.readText(given, maxBytes)
 		return string(content), err
-	case kind == "file", kind == "json" && strings.HasPrefix(given, "@"):
-		content, err := a.readText(strings.TrimPrefix(given, "@"), maxBytes)
-		if err != nil {
-			return nil, err
-		}
-		return parseJSON(content)
+	case kind == "file":
+		return a.readJSON("@"+strings.TrimPrefix(given, "@"), maxBytes)
 	case kind == "json":
-		return parseJSON([]byte(given))
+		return a.readJSON(given, maxBytes)
 	case kind == "path" && given != "":
 		return filepath.Abs(given)
 	case kind == "time":
@@ -114,7 +110,14 @@ func (a *app) readText(name string, limit int64) ([]byte, error) {
 	return bytes.TrimPrefix(content, []byte("\ufeff")), err
 }
 
-func parseJSON(content []byte) (value json.RawMessage, err error) {
+// readJSON takes JSON text, or @FILE.
+func (a *app) readJSON(given string, limit int64) (value json.RawMessage, err error) {
+	content := []byte(given)
+	if name, isFile := strings.CutPrefix(given, "@"); isFile {
+		if content, err = a.readText(name, limit); err != nil {
+			return nil, err
+		}
+	}
 	if err := json.Unmarshal(content, &value); err != nil {
 		return nil, fmt.Errorf("not valid JSON: %w", err)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/hookcell/hookcell/host/internal/ruletest"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/text"
+	"github.com/hookcell/hookcell/host/internal/units"
 	"github.com/hookcell/hookcell/host/internal/yamljson"
 )
 
@@ -105,10 +106,14 @@ func (t *ruleTest) run(ctx context.Context, args []string) error {
 }
 
 func isCases(path string) bool {
-	return strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml")
+	return hasExtension(path, ".yaml") || hasExtension(path, ".yml")
 }
 
-func isPayload(path string) bool { return strings.HasSuffix(path, ".json") }
+func isPayload(path string) bool { return hasExtension(path, ".json") }
+
+func hasExtension(path, extension string) bool {
+	return strings.EqualFold(filepath.Ext(path), extension)
+}
 
 func (t *ruleTest) suites(module string, files []string) (suites []suite, err error) {
 	if len(files) == 0 {
@@ -118,6 +123,16 @@ func (t *ruleTest) suites(module string, files []string) (suites []suite, err er
 	}
 	if !slices.ContainsFunc(files, isPayload) && (t.setup.Event != "" || t.ruleConfig != "") {
 		return nil, errors.New("--event and --config are for .json payload files; a file of cases has its own, and the server's is --host-config")
+	}
+	if t.ruleConfig != "" {
+		config, err := t.readJSON(t.ruleConfig, int64(units.MiB))
+		if err != nil {
+			return nil, fmt.Errorf("--config: %w", err)
+		}
+		if config[0] != '{' {
+			return nil, errors.New("--config must be a JSON object")
+		}
+		t.setup.Config = yamljson.Value(config)
 	}
 	for _, file := range files {
 		read := readSuite
@@ -163,16 +178,13 @@ func readSuite(file string) (suite, error) {
 }
 
 // payloadSuite makes a case that expects only that the rule does not fail.
-func (t *ruleTest) payloadSuite(file string) (_ suite, err error) {
+func (t *ruleTest) payloadSuite(file string) (suite, error) {
 	if t.setup.Event == "" {
 		return suite{}, fmt.Errorf("%s needs --event", file)
 	}
 	c := ruletest.Case{Name: file, Setup: t.setup.Or(ruletest.Standard)}
-	c.PayloadFile, c.Config, t.verbose = file, yamljson.Value(t.ruleConfig), true
-	if name, isFile := strings.CutPrefix(t.ruleConfig, "@"); isFile {
-		c.Config, err = text.ReadFile(name)
-	}
-	return suite{cases: []ruletest.Case{c}}, err
+	c.PayloadFile, t.verbose = file, true
+	return suite{cases: []ruletest.Case{c}}, nil
 }
 
 func newRulesConformance(a *app) *cobra.Command {
@@ -205,7 +217,7 @@ func (a *app) withModule(ctx context.Context, path string, limits sandbox.Limits
 	defer engine.Close()
 	module, err := engine.Load(ctx, wasm)
 	if bad, ok := errors.AsType[*sandbox.ModuleError](err); ok {
-		return api.ErrBadModule.With("%v", bad).Suggest("")
+		return api.ErrBadModule.With("%v", bad)
 	}
 	if err != nil {
 		return err

@@ -67,11 +67,12 @@ func inexactMark(run api.DryRun) string {
 
 // labelled writes indented lines with a label in the margin. Every line of an
 // entry is indented, so a rule's text cannot pass for the report's own.
+// Invisible characters are spelt out, since one may be why a rule did not match.
 type labelled struct{ out *strings.Builder }
 
 func (l labelled) write(label string, entries ...string) {
 	for _, entry := range entries {
-		for line := range strings.Lines(entry) {
+		for line := range strings.Lines(string(escapeInvisible([]byte(entry)))) {
 			fmt.Fprintf(l.out, "      %-8s %s\n", label, strings.TrimSuffix(line, "\n"))
 			label = ""
 		}

@@ -183,3 +183,17 @@ func TestApplyMakesTheServerMatchTheFile(t *testing.T) {
 	assert.Regexp(t, `other +remove`, h.CLI(apply(full, "--prune", "--yes")...))
 	assert.Len(t, hosttest.Call(h, api.RulesList, api.RuleListInput{}).Items, 1)
 }
+
+func TestTryingARuleOnAPayloadFile(t *testing.T) {
+	h := hosttest.Start(t, hosttest.Options{})
+	try := func(payload, config string) []string {
+		return []string{
+			"rules", "test", hosttest.GoRule(t, "rules-examples/review"), h.WriteFile("PAYLOAD.JSON", payload),
+			"--event", "pull_request", "--config", "@" + h.WriteFile("config.json", config),
+		}
+	}
+	assert.Contains(t, h.CLI(try("\ufeff{\"action\": \"opened\u200b\"}\r\n", "\ufeff{}\r\n")...), `/event/payload/action = "opened\u200b"`)
+	assert.Contains(t, h.CLIError(try(`{"a": 1,}`, "{}")...), "PAYLOAD.JSON: the payload is not valid JSON at byte 8")
+	assert.Contains(t, h.CLIError(try("{}", "")...), "--config: not valid JSON")
+	assert.Contains(t, h.CLIError(try("{}", " []")...), "--config must be a JSON object")
+}

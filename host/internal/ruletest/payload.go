@@ -2,7 +2,6 @@ package ruletest
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +22,10 @@ func (c *Case) payload(readFile func(string) ([]byte, error)) (_ *document.Paylo
 		}
 	}
 	if _, err := document.Parse(data); err != nil {
-		return nil, fmt.Errorf("%s is %w", cmp.Or(c.PayloadFile, "the payload"), err)
+		if c.PayloadFile == "" || c.PayloadFile == c.Name {
+			return nil, fmt.Errorf("the payload is %w", err)
+		}
+		return nil, fmt.Errorf("%s is %w", c.PayloadFile, err)
 	}
 	// Sorted pointers put a parent before what is set inside it.
 	for _, pointer := range slices.Sorted(maps.Keys(c.Set)) {
