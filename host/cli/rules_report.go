@@ -82,7 +82,11 @@ func (l labelled) write(label string, entries ...string) {
 func (l labelled) writeRun(run api.DryRun) {
 	var reads, calls []string
 	for _, read := range run.Reads {
-		reads = append(reads, read.Pointer+" "+showValue(read.Value))
+		if read.Pointer == "" {
+			reads = append(reads, "the whole document")
+		} else {
+			reads = append(reads, read.Pointer+" "+showValue(read.Value))
+		}
 	}
 	if run.MoreReads {
 		reads = append(reads, "… and more")

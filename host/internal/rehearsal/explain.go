@@ -201,7 +201,7 @@ func agrees(stored, rerun api.OutcomeStatus) bool {
 func lastDeliveryRead(run api.DryRun) (phrase string, ok bool) {
 	for _, read := range slices.Backward(run.Reads) {
 		switch {
-		case run.MoreReads || strings.HasPrefix(read.Pointer, "/config"):
+		case run.MoreReads || read.Pointer == "" || strings.HasPrefix(read.Pointer, "/config"):
 		case read.Value == "":
 			return "was " + read.Pointer + ", which is absent", true
 		default:
