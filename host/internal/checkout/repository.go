@@ -31,7 +31,7 @@ func (r Repository) Validate() error {
 		return nil
 	}
 	address, err := url.Parse(r.URL)
-	if err != nil || !(address.Scheme == "https" || address.Scheme == "http" || address.Scheme == "file") {
+	if err != nil || address.Scheme != "https" && address.Scheme != "http" && address.Scheme != "file" {
 		return errors.New("url must be an https, http or file address, or an absolute path")
 	}
 	if address.User != nil {
@@ -55,7 +55,7 @@ func Check(request abi.Checkout) error {
 		return errors.New("checkout.repository must be a non-empty string")
 	case !commitID.MatchString(request.SHA):
 		return fmt.Errorf("checkout.sha must be a full commit id of 40 hex digits, got %.80q", request.SHA)
-	case request.Ref != "" && !(strings.HasPrefix(request.Ref, "refs/") && validRef(request.Ref)):
+	case request.Ref != "" && (!strings.HasPrefix(request.Ref, "refs/") || !validRef(request.Ref)):
 		return fmt.Errorf("checkout.ref must be a full ref such as refs/pull/7/head, got %.80q", request.Ref)
 	case request.Base != "" && !validRef(request.Base):
 		return fmt.Errorf("checkout.base must be a branch name, got %.80q", request.Base)
