@@ -85,10 +85,10 @@ func (p *parameter) help() string {
 	if choices := p.field.Tag.Get("enum"); choices != "" {
 		notes = append(notes, strings.ReplaceAll(choices, ",", ", "))
 	}
-	switch kind := p.Type(); {
-	case kind == "time":
+	switch p.Type() {
+	case "time":
 		notes = append(notes, "a date, a time or an age such as 7d")
-	case kind == "json":
+	case "json":
 		notes = append(notes, "or @FILE")
 	}
 	if p.repeats() {

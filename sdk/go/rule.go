@@ -26,7 +26,7 @@ package hookcell
 // error is recorded as the rule's failure on that delivery.
 type Rule func(Delivery) (*Session, error)
 
-var registered Rule
+var registered Rule //nolint:unused // Only a WebAssembly build reads it.
 
 // Handle makes rule the module's rule. Call it from init: main never runs.
 // Every delivery finds package variables as init left them.

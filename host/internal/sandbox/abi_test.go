@@ -238,5 +238,6 @@ func TestCommand(t *testing.T) {
 	}
 	assert.Contains(t, runToFailure(t, command(t), newCall(t, "{}", `{"print":"debug\n{}"}`), KindAnswer).Message, `it starts "debug\n{}"`)
 	assert.Equal(t, []string{"a note"}, messages(runToFailure(t, command(t), newCall(t, "{}", `{"status":1}`), KindExit).Logs))
-	runToFailure(t, command(t), newCall(t, `"`+strings.Repeat("x", MaxAnswerBytes)+`"`, "{}"), KindAnswer)
+	tooLong := newCall(t, `"`+strings.Repeat("x", MaxAnswerBytes)+`"`, "{}")
+	assert.Equal(t, errAnswerTooLarge.Error(), runToFailure(t, command(t), tooLong, KindAnswer).Message)
 }

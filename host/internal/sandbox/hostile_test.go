@@ -139,7 +139,7 @@ func TestLongCallsShareHalfTheCoresAndQuickOnesPass(t *testing.T) {
 	long := newCall(t, "{}", "{}")
 	long.Timeout = 10 * time.Millisecond
 	fork := load(t, e, fixture(t, "fork"))
-	runToFailure(t, fork, long, KindTimeout)
+	assert.Equal(t, "the rule ran for more than 10ms", runToFailure(t, fork, long, KindTimeout).Message)
 	runtime.GC()
 
 	// With the lane taken, a long call waits off its clock and a quick one runs.

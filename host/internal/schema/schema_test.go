@@ -48,7 +48,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{`{"name":null}`, ``, "name must be a string"},
 		{`{"name":"abcde"}`, ``, "name must have at most 4 characters"},
 		{`{"name":"A"}`, ``, "name must match"},
-		{`{"nmae":"a"}`, ``, "nmae is not a field; the fields are limit, cursor, name"},
+		{`{"nick":"a"}`, ``, "nick is not a field; the fields are limit, cursor, name"},
 		{`{"name":"a","sizes":["s","xl"]}`, ``, "sizes.1 must be one of s, m"},
 		{`{"name":"a","sizes":["s","s","s"]}`, ``, "sizes must have at most 2 items"},
 		{`{"name":"a","to":{}}`, ``, "to.city is required"},

@@ -51,6 +51,6 @@ func TestDecodeYAML(t *testing.T) {
 	require.NoError(t, DecodeYAML([]byte("---\r\nname: a\r\n---\r\n"), &v))
 	require.Equal(t, "a", v.Name)
 	require.NoError(t, DecodeYAML(nil, &v))
-	require.ErrorContains(t, DecodeYAML([]byte("nmae: a"), &v), "nmae")
+	require.ErrorContains(t, DecodeYAML([]byte("nick: a"), &v), "nick")
 	require.ErrorContains(t, DecodeYAML([]byte("name: a\n---\nname: b"), &v), "several YAML documents")
 }
