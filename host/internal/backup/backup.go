@@ -86,6 +86,9 @@ func requireNoDatabase(folder string) error {
 
 // stage gives use a temporary folder inside to, with a snapshot of from's database.
 func stage(ctx context.Context, from, to string, use func(staging string) error) error {
+	if _, err := os.Stat(filepath.Join(from, store.File)); err != nil {
+		return fmt.Errorf("%s is not a backup or a data folder: %w", from, err)
+	}
 	if err := os.MkdirAll(to, 0o700); err != nil {
 		return err
 	}

@@ -9,22 +9,26 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/hosttest"
 	"github.com/hookcell/hookcell/host/internal/pgtest"
 )
 
-func startPostgres(t *testing.T) *pgtest.Server {
+func startPostgres(t testing.TB) *pgtest.Server {
 	server, err := pgtest.Start()
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, server.Close()) })
 	return server
 }
+
+const keyedRule = "host/internal/e2e/testdata/keyed"
 
 // keyedCluster is hosts on one database and one workspace, with the rule keyed.
 type keyedCluster struct {
@@ -33,13 +37,13 @@ type keyedCluster struct {
 	nodes    []*hosttest.Host
 }
 
-func startCluster(t *testing.T, size int, config string) *keyedCluster {
+func startCluster(t testing.TB, size int, config string) *keyedCluster {
 	workspace := t.TempDir()
 	c := &keyedCluster{postgres: startPostgres(t), config: fmt.Sprintf("workspaces: {roots: [%q]}\n%s", workspace, config)}
 	for range size {
 		c.nodes = append(c.nodes, hosttest.Start(t, hosttest.Options{Database: c.postgres.URL, Config: c.config}))
 	}
-	c.nodes[0].CLI("rules", "add", "keyed", hosttest.GoRule(t, "host/internal/e2e/testdata/keyed"), "--kind", "github",
+	c.nodes[0].CLI("rules", "add", "keyed", hosttest.GoRule(t, keyedRule), "--kind", "github",
 		"--config", fmt.Sprintf(`{"workspacePath": %q}`, workspace), "--agent", "agent", "--workspace", workspace)
 	for _, node := range c.nodes {
 		node.Await("the rule to reach a node", func() bool { return runsKeyed(node) })
@@ -88,6 +92,9 @@ func TestAClusterLosesNothingAndKeepsItsLimitsThroughCrashes(t *testing.T) {
 		8_000: func() {
 			require.NoError(t, c.postgres.Crash())
 			c.nodes[0].Await("the node to be unready", func() bool { return statusOf(c.nodes[0], "/ready", "") == http.StatusServiceUnavailable })
+			c.nodes[0].Await("the API to say 503", func() bool {
+				return statusOf(c.nodes[0], "/v1/sessions", hosttest.Token) == http.StatusServiceUnavailable
+			})
 			require.NoError(t, c.postgres.Restart())
 		},
 		11_000: c.nodes[2].Kill, // for good: the others must take over its work
@@ -142,6 +149,44 @@ func TestAClusterLosesNothingAndKeepsItsLimitsThroughCrashes(t *testing.T) {
 	require.LessOrEqual(t, started, perDay)
 	require.GreaterOrEqual(t, int64(started), usage.Counts[api.SessionSucceeded])
 	require.LessOrEqual(t, together, concurrent)
+}
+
+func TestAFrozenNodeIsTakenOverAndComesBack(t *testing.T) {
+	database := startPostgres(t).URL
+	frozen := hosttest.Start(t, hosttest.Options{Database: database})
+	frozen.AddReview("review", nil)
+	other := hosttest.Start(t, hosttest.Options{Database: database, Config: fmt.Sprintf("workspaces: {roots: [%q]}", frozen.Workspace)})
+	acknowledged := streamUntilRefused(t, frozen, "", func() {
+		frozen.Signal(syscall.SIGSTOP) // most likely with the journal's lock in hand
+		other.Await("a delivery to be taken", func() bool {
+			status, _ := hosttest.Post(other.IngressURL+"/github", "github", "pull_request", "meanwhile", hosttest.PullRequest(t, 1))
+			return status == http.StatusAccepted
+		})
+		other.AwaitSettled()
+		frozen.Signal(syscall.SIGCONT)
+		frozen.Await("readiness", func() bool { return statusOf(frozen, "/ready", "") == http.StatusOK })
+		frozen.Stop()
+	})
+	other.AwaitSettled()
+	requireOneSessionEach(t, other, append(acknowledged, "meanwhile"))
+}
+
+// BenchmarkRuleChangeReachesAnotherNode fails if one takes more than two seconds.
+func BenchmarkRuleChangeReachesAnotherNode(b *testing.B) {
+	c := startCluster(b, 2, "agentPresets: {agent: {type: inbox}}")
+	var slowest time.Duration
+	change := func(runs bool, args ...string) {
+		c.nodes[0].CLI(args...)
+		answered := time.Now()
+		c.nodes[1].Await("the change", func() bool { return runsKeyed(c.nodes[1]) == runs })
+		slowest = max(slowest, time.Since(answered))
+	}
+	for b.Loop() {
+		change(false, "rules", "remove", "keyed", "--yes")
+		change(true, "rules", "add", "keyed", hosttest.GoRule(b, keyedRule), "--kind", "github")
+	}
+	b.ReportMetric(slowest.Seconds(), "slowest-s")
+	require.Less(b, slowest, 2*time.Second)
 }
 
 func TestAnyNodeTakesAnyCall(t *testing.T) {
@@ -210,4 +255,35 @@ func TestAHostMovesFromSQLiteToPostgreSQL(t *testing.T) {
 	h.Send("pull_request", "after", hosttest.PullRequest(t, 2))
 	h.AwaitSettled()
 	require.Equal(t, map[string]int{"before": 1, "after": 1}, sessionsByDelivery(h))
+}
+
+// BenchmarkCopyAHost copies hosts in which every delivery has made a session.
+func BenchmarkCopyAHost(b *testing.B) {
+	for _, size := range []int{2_000, 20_000} {
+		b.Run(fmt.Sprint("sessions=", size), func(b *testing.B) {
+			h := hosttest.Start(b, hosttest.Options{SQLite: true})
+			h.AddReview("review", nil)
+			payload := hosttest.PullRequest(b, 1)
+			var senders errgroup.Group
+			senders.SetLimit(32)
+			for n := range size {
+				senders.Go(func() error {
+					_, err := hosttest.Post(h.IngressURL+"/github", "github", "pull_request", strconv.Itoa(n), payload)
+					return err
+				})
+			}
+			require.NoError(b, senders.Wait())
+			h.AwaitSettled()
+			measure := func(unit string, args ...string) {
+				start := time.Now()
+				h.CLI(args...)
+				b.ReportMetric(time.Since(start).Seconds(), unit)
+			}
+			measure("backup-s", "backup", "copy")
+			measure("restore-s", "restore", "copy", "--data", "restored")
+			h.WriteConfig("database: " + startPostgres(b).URL)
+			measure("to-postgres-s", "restore", "copy", "--data", "moved")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
 }

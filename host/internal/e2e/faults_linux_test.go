@@ -70,6 +70,13 @@ func TestAFullDiskGives503UntilSpaceReturns(t *testing.T) {
 		require.Equal(t, http.StatusOK, statusOf(h, "/health", ""))
 		require.Contains(t, scrape(h), "hookcell_ready 0")
 		require.Contains(t, h.CLI("rules", "list"), "review")
+		h.Await("503 for a call that writes", func() bool {
+			_, err := api.TokensCreate.Call(t.Context(), h.Client, api.TokenCreateInput{Name: fmt.Sprint("t", rand.Int()), Scopes: []api.Scope{api.ScopeAdmin}})
+			if err != nil {
+				require.ErrorIs(t, err, api.ErrUnavailable)
+			}
+			return err != nil
+		})
 
 		require.NoError(t, os.Remove(filler))
 		h.Await("readiness", func() bool { return statusOf(h, "/ready", "") == http.StatusOK })

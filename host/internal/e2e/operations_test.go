@@ -167,6 +167,9 @@ func TestABackupOfABusyHostRestores(t *testing.T) {
 	require.Contains(t, h.CLIError("restore", "copy"), "already holds hookcell.db")
 
 	require.NoError(t, os.RemoveAll(filepath.Join(h.Dir, "data")))
+	require.Contains(t, h.CLIError("restore", "copy/hookcell.db"), "is not a backup or a data folder")
+	h.WriteFile("cut/hookcell.db", h.DataFile("../copy/hookcell.db")[:50_000])
+	require.Contains(t, h.CLIError("restore", "cut"), "cannot be read as a hookcell database")
 	h.CLI("restore", "copy")
 	h.Restart()
 	h.Client.Token = token

@@ -66,6 +66,14 @@ type Host struct {
 // Start starts a server and waits until it listens.
 func Start(t testing.TB, options Options) *Host {
 	t.Helper()
+	h := New(t, options)
+	h.Restart()
+	return h
+}
+
+// New makes a server's folder and config. [Host.Restart] starts it.
+func New(t testing.TB, options Options) *Host {
+	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	if options.Database == "" && !options.SQLite {
@@ -84,7 +92,6 @@ func Start(t testing.TB, options Options) *Host {
 			t.Logf("end of the server's log:\n%s", log[max(len(log)-8000, 0):])
 		}
 	})
-	h.Restart()
 	return h
 }
 

@@ -50,12 +50,20 @@ func New(db *store.DB, nodeName string, log hclog.Logger) (*Queue, error) {
 		SoftStopTimeout:      drainTime,
 		Logger: slog.New(slog.NewTextHandler(
 			log.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Warn}),
-			&slog.HandlerOptions{Level: slog.LevelWarn})),
+			&slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: withoutTimeAndLevel})),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("create the job queue: %w", err)
 	}
 	return &Queue{client, workers}, nil
+}
+
+// withoutTimeAndLevel drops from River's lines what the host's log adds itself.
+func withoutTimeAndLevel(_ []string, attribute slog.Attr) slog.Attr {
+	if attribute.Key == slog.TimeKey || attribute.Key == slog.LevelKey {
+		return slog.Attr{}
+	}
+	return attribute
 }
 
 // AddWorker registers the worker of one kind of job, before [Queue.Run].

@@ -127,7 +127,8 @@ func (p *Pipeline) tidy(ctx context.Context) error {
 
 // Declare returns what a caller may know of err: the error itself if it is
 // common or op, which may be nil, declares it. Anything else is logged under
-// the request id, a new one if that is empty, and becomes [api.ErrInternal].
+// the request id, a new one if that is empty, and becomes [api.ErrInternal] or,
+// during an outage of the database, [api.ErrUnavailable].
 func (p *Pipeline) Declare(ctx context.Context, err error, op *api.Contract, requestID string) *api.Error {
 	if err == nil {
 		return nil
@@ -139,6 +140,9 @@ func (p *Pipeline) Declare(ctx context.Context, err error, op *api.Contract, req
 	case ctx.Err() != nil:
 		problem = api.ErrUnavailable.With("the call was cancelled")
 		p.logger.Debug("call cancelled", "operation", op.Name, "request", requestID, "error", err)
+	case store.Outage(err):
+		problem = api.ErrUnavailable.With("the database is unreachable or out of space")
+		p.logger.Warn("call failed", "operation", op.Name, "request", requestID, "error", err)
 	default:
 		problem = api.ErrInternal
 		p.logger.Error("call failed", "operation", op.Name, "request", requestID, "error", err)

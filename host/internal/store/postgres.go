@@ -18,9 +18,9 @@ const (
 )
 
 // sessionSettings has the server end the transaction of a node that froze or was
-// cut off, whose locks would stop every other node. It also keeps a server that
-// is tuned for speed from acknowledging what is not on disk.
-const sessionSettings = `SET idle_in_transaction_session_timeout = '10s';
+// cut off, before the other nodes' deliveries give up waiting for its locks. It
+// also keeps a server that is tuned for speed from acknowledging what is not on disk.
+const sessionSettings = `SET idle_in_transaction_session_timeout = '5s';
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
 
 func (db *DB) connectPostgres(postgresURL string) error {

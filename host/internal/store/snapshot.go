@@ -12,9 +12,6 @@ import (
 // its free space, to a new file. It takes no lock and delays no writer.
 func Snapshot(ctx context.Context, folder, target string) (err error) {
 	path := filepath.Join(folder, File)
-	if _, err := os.Stat(path); err != nil {
-		return fmt.Errorf("find the database: %w", err)
-	}
 	source, err := openSQLite(path, 1, "mode=ro")
 	if err != nil {
 		return err
