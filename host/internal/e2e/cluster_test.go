@@ -172,6 +172,7 @@ func TestAFrozenNodeIsTakenOverAndComesBack(t *testing.T) {
 }
 
 // BenchmarkRuleChangeReachesAnotherNode fails if one takes more than two seconds.
+// The first removal finds that node still compiling the rule.
 func BenchmarkRuleChangeReachesAnotherNode(b *testing.B) {
 	c := startCluster(b, 2, "agentPresets: {agent: {type: inbox}}")
 	var slowest time.Duration

@@ -70,6 +70,16 @@ func New(options Options) *Service {
 func (s *Service) Run(ctx context.Context) error {
 	changed, stop := s.DB.Watch(Topic)
 	defer stop()
+	// Compiling takes seconds, which the next change must not wait for.
+	synced := make(chan struct{}, 1)
+	var loading sync.WaitGroup
+	defer loading.Wait()
+	defer close(synced)
+	loading.Go(func() {
+		for range synced {
+			s.preload(ctx)
+		}
+	})
 	for failing := false; ; {
 		var retry <-chan time.Time
 		err := s.Sync(ctx)
@@ -80,7 +90,10 @@ func (s *Service) Run(ctx context.Context) error {
 			}
 		}
 		failing = err != nil
-		s.preload(ctx)
+		select {
+		case synced <- struct{}{}:
+		default:
+		}
 		select {
 		case <-changed:
 		case <-retry:
