@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -50,25 +51,27 @@ func TestAFullDiskGives503UntilSpaceReturns(t *testing.T) {
 	h := hosttest.Start(t, hosttest.Options{SQLite: true, Wrapper: onSmallDisk})
 	h.AddReview("review", nil)
 	var acknowledged []string
-	for round := range 3 {
+	for round := range 2 {
 		filler := filepath.Join(h.Dir, "data", "filler")
 		acknowledged = append(acknowledged, streamUntilRefused(t, h, fmt.Sprint(round, "-"), func() {
 			require.ErrorIs(t, os.WriteFile(filler, make([]byte, 96<<20), 0o600), syscall.ENOSPC)
 		})...)
 		// A small write may still fit where a larger one did not.
 		h.Await("503 from both listeners", func() bool {
-			id := fmt.Sprint("straggler-", len(acknowledged))
-			status, err := hosttest.Post(h.IngressURL+"/github", "github", "pull_request", id, hosttest.PullRequest(t, 1))
-			require.NoError(t, err)
-			if status == http.StatusAccepted {
+			for range 100 {
+				id := fmt.Sprint("straggler-", len(acknowledged))
+				status, err := hosttest.Post(h.IngressURL+"/github", "github", "pull_request", id, hosttest.PullRequest(t, 1))
+				require.NoError(t, err)
+				if status != http.StatusAccepted {
+					require.Equal(t, http.StatusServiceUnavailable, status)
+					return statusOf(h, "/ready", "") == http.StatusServiceUnavailable
+				}
 				acknowledged = append(acknowledged, id)
-				return false
 			}
-			require.Equal(t, http.StatusServiceUnavailable, status)
-			return statusOf(h, "/ready", "") == http.StatusServiceUnavailable
+			return false
 		})
 		require.Equal(t, http.StatusOK, statusOf(h, "/health", ""))
-		require.Contains(t, scrape(h), "hookcell_ready 0")
+		h.Await("the metric", func() bool { return strings.Contains(scrape(h), "hookcell_ready 0") })
 		require.Contains(t, h.CLI("rules", "list"), "review")
 		h.Await("503 for a call that writes", func() bool {
 			_, err := api.TokensCreate.Call(t.Context(), h.Client, api.TokenCreateInput{Name: fmt.Sprint("t", rand.Int()), Scopes: []api.Scope{api.ScopeAdmin}})

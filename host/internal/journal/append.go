@@ -94,10 +94,10 @@ func (j *Journal) store(arrivals []arrival) error {
 // takeIn puts packs in the intake, and leaves them for a later commit.
 func (j *Journal) takeIn(packs []*pack) error {
 	// While the database takes no writes, no rule could settle either.
-	j.mu.Lock()
-	unwell := j.closed || j.failing
-	j.mu.Unlock()
-	if unwell || j.entrance.intake.full(j.committed.Load()) {
+	if err := j.Healthy(); err != nil {
+		return err
+	}
+	if j.entrance.intake.full(j.committed.Load()) {
 		if err := j.Flush(); err != nil {
 			return err
 		}

@@ -158,6 +158,17 @@ func (j *Journal) Assign(receipt int64, ruleset *Ruleset) {
 // Flush returns once every earlier receipt and settlement is in the tables.
 func (j *Journal) Flush() error { return j.await(func(*batch) {}) }
 
+// Healthy returns nil, unless the last commit failed and trying it again fails too.
+func (j *Journal) Healthy() error {
+	j.mu.Lock()
+	unwell := j.closed || j.failing
+	j.mu.Unlock()
+	if unwell {
+		return j.Flush()
+	}
+	return nil
+}
+
 // catchUp comes before a read. If it fails, what is stored can still be read.
 func (j *Journal) catchUp() { _ = j.Flush() }
 

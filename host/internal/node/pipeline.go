@@ -60,7 +60,8 @@ func (n *Node) adminOptions() admin.Options {
 
 // ready holds while the node could acknowledge a delivery.
 func (n *Node) ready(ctx context.Context) error {
-	if n.member.Writable(ctx) != nil {
+	// The probe's one page can fit where the journal's commit does not.
+	if n.member.Writable(ctx) != nil || n.journal.Healthy() != nil {
 		return api.ErrUnavailable.With("the database takes no writes")
 	}
 	return nil
