@@ -48,16 +48,19 @@ func (l *Log) List(ctx context.Context, in api.AuditListInput) (api.Page[api.Aud
 		}
 		where.And("(at, id) < (?, ?)", at, id)
 	}
-	for _, filter := range [][2]string{{"actor", in.Actor}, {"operation", in.Operation}, {"target", in.Target}} {
+	// The first filter given picks the index, and the others must not.
+	equal := where.Key
+	for _, filter := range [][2]string{{"target", in.Target}, {"operation", in.Operation}, {"actor", in.Actor}} {
 		if column, value := filter[0], filter[1]; value != "" {
-			where.And(column+" = ?", value)
+			equal(column, value)
+			equal = func(column string, value any) { where.And(column+" || '' = ?", value) }
 		}
 	}
 	if !in.Since.IsZero() {
 		where.And("at >= ?", in.Since.UnixMilli())
 	}
 	query := `SELECT id, at, actor, token_id, operation, target, outcome, surface, input, request_id FROM audit_log` +
-		where.String() + `ORDER BY at DESC, id DESC LIMIT ` + where.Bind(in.Size()+1)
+		where.String() + where.OrderBy("DESC", "at", "id") + ` LIMIT ` + where.Bind(in.Size()+1)
 	entries, err := store.All(ctx, l.db.Read(), scanEntry, query, where.Args...)
 	if err != nil {
 		return api.Page[api.AuditEntry]{}, fmt.Errorf("list the audit log: %w", err)

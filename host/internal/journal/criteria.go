@@ -31,7 +31,7 @@ func criteria(f api.DeliveryFilter) (all []criterion) {
 		all = append(all, criterion{table: "pending_calls"})
 	}
 	if f.Outcome != "" || f.Rule != "" {
-		all = append(all, criterion{"outcomes", []equality{{"status", string(f.Outcome)}, {"rule_id", f.Rule}}})
+		all = append(all, criterion{"outcomes", []equality{{"rule_id", f.Rule}, {"status", string(f.Outcome)}}})
 	}
 	for _, e := range []equality{{"event", f.Event}, {"source", f.Source}} {
 		if e.value != "" {
@@ -44,12 +44,12 @@ func criteria(f api.DeliveryFilter) (all []criterion) {
 // unindexed follows a column to keep the planner from using an index of it.
 const unindexed = ` || ''`
 
-// match returns the condition on the rows called alias, with suffix after each column.
-func (c criterion) match(where *store.Where, alias, suffix string) string {
+// match returns the condition on the rows called alias, for which no index is used.
+func (c criterion) match(where *store.Where, alias string) string {
 	conditions := []string{"TRUE"}
 	for _, e := range c.equals {
 		if e.value != "" {
-			conditions = append(conditions, alias+"."+e.column+suffix+" = "+where.Bind(text.Storable(e.value)))
+			conditions = append(conditions, alias+"."+e.column+unindexed+" = "+where.Bind(text.Storable(e.value)))
 		}
 	}
 	return strings.Join(conditions, " AND ")
@@ -57,12 +57,16 @@ func (c criterion) match(where *store.Where, alias, suffix string) string {
 
 // entries selects the index's entries, and returns their table and the column of their ids.
 func (c criterion) entries(where *store.Where) (from, id string) {
-	if c.table == "" {
-		where.And(c.match(where, "d", ""))
-		return `deliveries d`, `d.id`
+	from, alias, id := `deliveries d`, `d`, `d.id`
+	if c.table != "" {
+		from, alias, id = c.table+` c`, `c`, `c.delivery`
 	}
-	where.And(c.match(where, "c", ""))
-	return c.table + ` c`, `c.delivery`
+	for _, e := range c.equals {
+		if e.value != "" {
+			where.Key(alias+"."+e.column, text.Storable(e.value))
+		}
+	}
+	return from, id
 }
 
 // walk is [criterion.entries] with d, once for a delivery however many of its rules match.
@@ -72,17 +76,17 @@ func (c criterion) walk(where *store.Where) (from, id string) {
 	}
 	where.And(`d.id = c.delivery`)
 	where.And(`NOT EXISTS (SELECT 1 FROM ` + c.table + ` earlier WHERE earlier.delivery = c.delivery
-		AND earlier.rule_id` + unindexed + ` < c.rule_id AND ` + c.match(where, "earlier", unindexed) + `)`)
+		AND earlier.rule_id` + unindexed + ` < c.rule_id AND ` + c.match(where, "earlier") + `)`)
 	return from + ` CROSS JOIN deliveries d`, id
 }
 
 // test keeps the rows of d that match, without leading the query.
 func (c criterion) test(where *store.Where) {
 	if c.table == "" {
-		where.And(c.match(where, "d", unindexed))
+		where.And(c.match(where, "d"))
 		return
 	}
-	where.And(`(SELECT count(*) FROM ` + c.table + ` t WHERE t.delivery = d.id AND ` + c.match(where, "t", unindexed) + `) > 0`)
+	where.And(`(SELECT count(*) FROM ` + c.table + ` t WHERE t.delivery = d.id AND ` + c.match(where, "t") + `) > 0`)
 }
 
 // sparsest returns the position of the criterion whose sample reaches farthest
@@ -97,7 +101,7 @@ func (j *Journal) sparsest(ctx context.Context, all []criterion, ids Span, order
 		from, id := c.entries(&where)
 		ids.bound(&where, id)
 		reached, err := store.One(ctx, j.db.Read(), store.Value[int64],
-			`SELECT `+id+` FROM `+from+where.String()+`ORDER BY `+id+string(order)+` LIMIT 1 OFFSET `+strconv.Itoa(sampleSize), where.Args...)
+			`SELECT `+id+` FROM `+from+where.String()+where.OrderBy(string(order), id)+` LIMIT 1 OFFSET `+strconv.Itoa(sampleSize), where.Args...)
 		if errors.Is(err, sql.ErrNoRows) {
 			return i, nil
 		} else if err != nil {

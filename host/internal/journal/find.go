@@ -37,8 +37,8 @@ func (s Span) eras() string {
 type order string
 
 const (
-	oldestFirst order = " ASC"
-	newestFirst order = " DESC"
+	oldestFirst order = "ASC"
+	newestFirst order = "DESC"
 )
 
 // Span returns the ids that the filter's Since and Until allow.
@@ -89,6 +89,6 @@ func (j *Journal) find(ctx context.Context, f api.DeliveryFilter, ids Span, orde
 		where.And(`NOT EXISTS (SELECT 1 FROM pending_calls WHERE delivery = d.id)`)
 	}
 	ids.bound(&where, id)
-	query := `SELECT ` + rowColumns + ` FROM ` + from + where.String() + `ORDER BY ` + id + string(order) + ` LIMIT ` + where.Bind(limit)
+	query := `SELECT ` + rowColumns + ` FROM ` + from + where.String() + where.OrderBy(string(order), id) + ` LIMIT ` + where.Bind(limit)
 	return store.All(ctx, j.db.Read(), scanRow, query, where.Args...)
 }

@@ -59,17 +59,19 @@ func matching(ctx context.Context, q store.Querier, f api.SessionFilter, status 
 		before = min(before, last+1)
 	}
 	where.And(`seq < ?`, before)
-	if status != "" {
-		where.And(`status = ?`, string(status))
-	}
-	if f.Rule != "" {
-		where.And(`rule_id = ?`, text.Storable(f.Rule))
-	}
+	equal := where.Key
 	if f.DeliveryID != "" {
 		where.And(`seq IN (SELECT seq FROM sessions WHERE delivery_digest = ?)`, digest(f.DeliveryID))
+		equal = func(column string, value any) { where.And(column+` = ?`, value) }
+	}
+	if f.Rule != "" {
+		equal(`rule_id`, text.Storable(f.Rule))
+	}
+	if status != "" {
+		equal(`status`, string(status))
 	}
 	if !f.Since.IsZero() {
 		where.And(`seq >= (SELECT seq FROM sessions WHERE created_at >= ? ORDER BY created_at, seq LIMIT 1)`, millis(f.Since))
 	}
-	return store.All(ctx, q, scanRecord, selectRecords+where.String()+`ORDER BY seq DESC LIMIT `+strconv.Itoa(limit), where.Args...)
+	return store.All(ctx, q, scanRecord, selectRecords+where.String()+where.OrderBy("DESC", "seq")+` LIMIT `+strconv.Itoa(limit), where.Args...)
 }

@@ -50,6 +50,8 @@ func Value[T any](row Row) (value T, err error) {
 // Where collects the conditions of a query that has optional filters.
 type Where struct {
 	conditions []string
+	// leader is the first column given to [Where.Key].
+	leader string
 	// Args holds the values bound so far.
 	Args []any
 }
@@ -60,6 +62,29 @@ func (w *Where) And(condition string, args ...any) {
 		condition = strings.Replace(condition, "?", w.Bind(arg), 1)
 	}
 	w.conditions = append(w.conditions, "("+condition+")")
+}
+
+// Key adds column = value, for a column of an index that goes on with the
+// columns of [Where.OrderBy]. Call it in the index's order.
+//
+// Given a plain equality, PostgreSQL may walk another index that has the order
+// alone and filter it, which for a rare value reads the whole table. It takes
+// no IN list for a constant, so only the right index can sort by the first key.
+func (w *Where) Key(column string, value any) {
+	if w.leader != "" {
+		w.And(column+" = ?", value)
+		return
+	}
+	w.leader = column
+	w.And(column+" IN (?, ?)", value, value)
+}
+
+// OrderBy returns the ORDER BY clause, with direction after each column.
+func (w *Where) OrderBy(direction string, columns ...string) string {
+	if w.leader != "" {
+		columns = append([]string{w.leader}, columns...)
+	}
+	return "ORDER BY " + strings.Join(columns, " "+direction+", ") + " " + direction
 }
 
 // Bind adds a value to Args and returns its placeholder.
