@@ -38,7 +38,7 @@ func BenchmarkLatency(b *testing.B) {
 	l := load{payloads: pullRequests(b), connections: connections, duration: roundTime}
 	l.rate = alternate(b, l, byRate, servers[0])[0].perSecond / 2
 	row := table("Server", "Deliveries/s", "Median", "p99")
-	for i, r := range alternate(b, l, func(r result) float64 { return float64(r.percentile(99)) }, servers...) {
+	for i, r := range alternate(b, l, byP99, servers...) {
 		row("%s | %.0f | %s | %s", servers[i].name, r.perSecond, milliseconds(r.percentile(50)), milliseconds(r.percentile(99)))
 	}
 }

@@ -4,8 +4,14 @@ package bench
 
 import (
 	"fmt"
+	"os"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/hosttest"
 )
 
 // middle is the median round of one server.
@@ -69,4 +75,26 @@ func BenchmarkIdle(b *testing.B) {
 		s.pid = h.PID()
 		row("%d | %s | %s | %d MiB", rules, milliseconds(listening), milliseconds(answered), s.memory(b, "VmRSS"))
 	}
+}
+
+// BenchmarkSpinningRule adds a rule that runs to its deadline on every delivery.
+func BenchmarkSpinningRule(b *testing.B) {
+	s, h := startHookcell(b, "", setup{rules: 1, readID: true})
+	// The spinning rule's backlog never settles.
+	var sent int64
+	s.settle = func(acknowledged int64) {
+		sent += acknowledged
+		awaitCalls(h, sent)
+	}
+	l := load{payloads: pullRequests(b), connections: connections, duration: roundTime, rate: 1000}
+	row := table("Beside one quick rule", "Settled by it, per second", "Median to acknowledge", "p99")
+	measure := func(name string) {
+		r := alternate(b, l, byP99, s)[0]
+		row("%s | %.0f | %s | %s", name, r.perSecond, milliseconds(r.percentile(50)), milliseconds(r.percentile(99)))
+	}
+	measure("Nothing")
+	loop, err := os.ReadFile(hosttest.Path("host/internal/sandbox/testdata/loop.wasm"))
+	require.NoError(b, err)
+	hosttest.Call(h, api.RulesAdd, api.RuleAddInput{RuleRef: api.RuleRef{ID: "spin"}, Kind: "github", Module: loop})
+	measure("A spinning rule")
 }

@@ -73,6 +73,7 @@ func alternate(b *testing.B, l load, figure func(result) float64, servers ...ser
 }
 
 func byRate(r result) float64 { return r.perSecond }
+func byP99(r result) float64  { return float64(r.percentile(99)) }
 
 func (s server) proc(b *testing.B, file string) string {
 	content, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", s.pid, file))
@@ -173,11 +174,15 @@ func startHookcell(b *testing.B, name string, s setup) (server, *hosttest.Host) 
 		h.AwaitSettled()
 		// With the journal off, only a rule's own count shows that it has caught up.
 		expected += acknowledged
-		h.Await("the first rule to have seen every delivery", func() bool {
-			stats := hosttest.Call(h, api.RulesGet, api.RuleRef{ID: "rule-0"}).Stats
-			return stats.Calls+stats.Cached >= expected
-		})
+		awaitCalls(h, expected)
 	}}, h
+}
+
+func awaitCalls(h *hosttest.Host, count int64) {
+	h.Await("the first rule to have seen every delivery", func() bool {
+		stats := hosttest.Call(h, api.RulesGet, api.RuleRef{ID: "rule-0"}).Stats
+		return stats.Calls+stats.Cached >= count
+	})
 }
 
 func addRule(b *testing.B, h *hosttest.Host, number int, s setup) {
