@@ -18,8 +18,10 @@ type Span struct{ First, Last int64 }
 // Len is the most receipts that the span can hold.
 func (s Span) Len() int64 { return max(s.Last-s.First+1, 0) }
 
+// bound spells the ids out. PostgreSQL takes a range of parameters for a narrow
+// one, and would read all of it by the primary key.
 func (s Span) bound(where *store.Where, id string) {
-	where.And(id+` BETWEEN CAST(? AS BIGINT) AND CAST(? AS BIGINT)`, s.First, s.Last)
+	where.And(fmt.Sprintf(`%s BETWEEN %d AND %d`, id, s.First, s.Last))
 }
 
 // eraSize is the divisor in the index of delivery ids.
@@ -74,12 +76,16 @@ func (j *Journal) find(ctx context.Context, f api.DeliveryFilter, ids Span, orde
 		id = `d.id + 0`
 		where.And(ids.eras())
 		where.And(`d.delivery_id = ?`, text.Storable(f.DeliveryID))
-	} else if len(tests) > 0 {
+		where.And(id+` BETWEEN CAST(? AS BIGINT) AND CAST(? AS BIGINT)`, ids.First, ids.Last)
+	} else if len(tests) == 0 {
+		ids.bound(&where, id)
+	} else {
 		i, err := j.sparsest(ctx, tests, ids, order)
 		if err != nil {
 			return nil, err
 		}
 		from, id = tests[i].walk(&where)
+		ids.bound(&where, id)
 		tests = slices.Delete(tests, i, i+1)
 	}
 	for _, c := range tests {
@@ -88,7 +94,6 @@ func (j *Journal) find(ctx context.Context, f api.DeliveryFilter, ids Span, orde
 	if f.Status == api.DeliveryDone {
 		where.And(`NOT EXISTS (SELECT 1 FROM pending_calls WHERE delivery = d.id)`)
 	}
-	ids.bound(&where, id)
 	query := `SELECT ` + rowColumns + ` FROM ` + from + where.String() + where.OrderBy(string(order), id) + ` LIMIT ` + where.Bind(limit)
 	return store.All(ctx, j.db.Read(), scanRow, query, where.Args...)
 }
