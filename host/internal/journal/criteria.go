@@ -74,7 +74,7 @@ func (c criterion) walk(where *store.Where) (from, id string) {
 	if from, id = c.entries(where); c.table == "" {
 		return from, id
 	}
-	where.And(`d.id = c.delivery + 0`) // A merge join would read the deliveries in between.
+	where.And(`d.id = c.delivery`)
 	where.And(`NOT EXISTS (SELECT 1 FROM ` + c.table + ` earlier WHERE earlier.delivery = c.delivery
 		AND earlier.rule_id` + unindexed + ` < c.rule_id AND ` + c.match(where, "earlier") + `)`)
 	return from + ` CROSS JOIN deliveries d`, id
