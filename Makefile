@@ -4,10 +4,10 @@ export CGO_ENABLED = 0
 
 # The packages whose goroutines share the most state.
 CONCURRENT = ./host $(addprefix ./host/internal/,dispatch journal ingress session pipeline document)
-# A regular expression that picks benchmarks, as in make bench BENCH=Throughput.
-BENCH = .
+# Which benchmarks make bench runs, as in make bench BENCH=Throughput.
+BENCH = Throughput|Latency|LargePayload|ManyRules|PayloadSize|FullJournal|Idle
 
-.PHONY: build dist demo test test-all lint bench
+.PHONY: build dist demo test test-all lint bench bench-all
 
 build:
 	go build -o bin/hookcell ./cmd/hookcell
@@ -22,7 +22,7 @@ demo: build
 test:
 	go test -timeout 20m ./...
 
-lint test-all bench: export PATH := $(HOOKCELL_TEST_TOOLS)/conda/bin:$(HOOKCELL_TEST_TOOLS)/node_modules/.bin:$(PATH)
+lint test-all bench bench-all: export PATH := $(HOOKCELL_TEST_TOOLS)/conda/bin:$(HOOKCELL_TEST_TOOLS)/node_modules/.bin:$(PATH)
 
 test-all:
 	go test -tags tools -timeout 40m ./...
@@ -39,3 +39,6 @@ lint:
 
 bench:
 	go test -tags tools -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./host/internal/bench
+
+bench-all:
+	go test -tags tools -p 1 -run '^$$' -bench . -timeout 2h ./...

@@ -35,7 +35,9 @@ func loadInterpreter(t *testing.T) *sandbox.Module {
 
 func randomDocument(t *testing.T, random *rand.Rand) *document.Document {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-	value := func() string { return pick(`1`, `1.0`, `""`, `"x"`, `"\u0078"`, `null`, `[1]`, `{"c":1}`, `{"c":1,"c":2}`) }
+	value := func() string {
+		return pick(`1`, `1.0`, `""`, `"x"`, `"\u0078"`, `null`, `[1]`, `{"c":1}`, `{"c":1,"c":2}`)
+	}
 	text := fmt.Appendf(nil, `{%q:%s,%q:%s}`, pick("a", "b"), value(), pick("b", "z"), value())
 	payload, err := document.Parse(text)
 	require.NoError(t, err)

@@ -56,6 +56,12 @@ func (c *cursor) next() bool {
 	return data[separator] == ',' || data[separator] == ':'
 }
 
+// nextKey moves from a key past its value to the next key, if there is one.
+func (c *cursor) nextKey() bool {
+	c.next()
+	return c.next()
+}
+
 func skipScalar(data []byte, i int) int {
 	for i < len(data) && data[i] > ' ' && data[i] != ',' && data[i] != ']' && data[i] != '}' {
 		i++

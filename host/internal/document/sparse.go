@@ -153,7 +153,7 @@ func (x *sparseIndex) member(c *cursor, key string) bool {
 	if c.atHeavy() {
 		last = int(*x.keys(*c).slot(x.data, []byte(key)))
 	} else {
-		for more := c.enter(); more; more = c.next() && c.next() {
+		for more := c.enter(); more; more = c.nextKey() {
 			if string(keyAt(x.data, c.offset)) == key {
 				last = c.offset
 			}
@@ -179,7 +179,7 @@ func (x *sparseIndex) keys(c cursor) *keyTable {
 	table := x.objects[object]
 	if table == nil {
 		table = &keyTable{slots: make([]uint32, 16)}
-		for more := c.enter(); more; more = c.next() && c.next() {
+		for more := c.enter(); more; more = c.nextKey() {
 			table.put(x.data, uint32(c.offset))
 		}
 		x.objects[object] = table
