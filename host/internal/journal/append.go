@@ -97,14 +97,19 @@ func (j *Journal) takeIn(packs []*pack) error {
 	if err := j.Healthy(); err != nil {
 		return err
 	}
-	if j.entrance.intake.full(j.committed.Load()) {
+	in := j.entrance.intake
+	if in.full(j.committed.Load()) {
 		if err := j.Flush(); err != nil {
 			return err
 		}
 	}
-	if err := j.entrance.intake.append(packs, j.committed.Load()); err != nil {
+	if err := in.append(packs, j.committed.Load()); err != nil {
 		return err
 	}
-	j.later(func(b *batch) { b.packs = append(b.packs, packs...) })
+	j.later(bulkLinger, func(b *batch) { b.packs = append(b.packs, packs...) })
+	if in.current.size >= intakeFileSize {
+		j.signal() // so that this file is free again before the other fills
+	}
+	j.db.Notify(Topic)
 	return nil
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"slices"
+	"time"
 
 	"github.com/hookcell/hookcell/host/api"
 )
@@ -12,10 +13,11 @@ type batch struct {
 	claims []*claim
 	settlements
 
-	// A batch is committed at once if it is awaited, and soon if it lingers.
-	awaited, lingers bool
-	err              error
-	done             chan struct{}
+	// A batch is committed at once if it is awaited, or else after linger.
+	awaited bool
+	linger  time.Duration
+	err     error
+	done    chan struct{}
 }
 
 type claim struct {

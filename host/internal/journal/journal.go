@@ -28,10 +28,12 @@ const Topic = "deliveries"
 // settled nor been deferred.
 const AllRules = ""
 
-// Work that nobody waits for lingers, to share a commit with more. After a
-// failed commit it is tried again more slowly.
+// Work that nobody waits for lingers, to share a commit with more.
 const (
-	lingerTime = 100 * time.Millisecond
+	// settleLinger is for what a watcher or another node may be waiting to see.
+	settleLinger = 10 * time.Millisecond
+	// bulkLinger is for the intake's packs, and the calls that finish beside them.
+	bulkLinger = 500 * time.Millisecond
 	retryDelay = 250 * time.Millisecond
 )
 
@@ -134,22 +136,26 @@ func (j *Journal) Claim(ruleID string, limit int) ([]Call, error) {
 // Defer leaves a call for any node to claim. Like the other settlements it
 // returns at once and is retried until it is stored.
 func (j *Journal) Defer(call Call) {
-	j.later(func(b *batch) { b.deferred = append(b.deferred, call) })
+	j.later(settleLinger, func(b *batch) { b.deferred = append(b.deferred, call) })
 }
 
 // Record keeps what a rule did with a receipt.
 func (j *Journal) Record(receipt int64, outcome api.Outcome) {
-	j.later(func(b *batch) { b.outcomes = append(b.outcomes, recorded{receipt, outcome}) })
+	j.later(settleLinger, func(b *batch) { b.outcomes = append(b.outcomes, recorded{receipt, outcome}) })
 }
 
 // Finish ends a claimed call, or the call for [AllRules] of an appended receipt.
 func (j *Journal) Finish(call Call) {
-	j.later(func(b *batch) { b.finished = append(b.finished, call) })
+	linger := settleLinger
+	if call.RuleID == AllRules && j.entrance.intake != nil {
+		linger = bulkLinger
+	}
+	j.later(linger, func(b *batch) { b.finished = append(b.finished, call) })
 }
 
 // Assign gives a ruleset to a receipt that had none.
 func (j *Journal) Assign(receipt int64, ruleset *Ruleset) {
-	j.later(func(b *batch) {
+	j.later(settleLinger, func(b *batch) {
 		b.addRuleset(ruleset)
 		b.assigned = append(b.assigned, assignment{receipt, ruleset.id})
 	})
@@ -216,12 +222,12 @@ func (j *Journal) await(add func(*batch)) error {
 	return b.err
 }
 
-func (j *Journal) later(add func(*batch)) {
+func (j *Journal) later(linger time.Duration, add func(*batch)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !j.next.lingers {
-		j.next.lingers = true
-		j.linger.Reset(lingerTime)
+	if j.next.linger == 0 || linger < j.next.linger && !j.failing {
+		j.next.linger = linger
+		j.linger.Reset(linger)
 	}
 	add(j.next)
 }
@@ -270,6 +276,6 @@ func (j *Journal) conclude(b *batch) {
 		j.next.packs = append(b.packs, j.next.packs...)
 	}
 	b.add(j.next.settlements)
-	j.next.settlements, j.next.lingers = b.settlements, true
+	j.next.settlements, j.next.linger = b.settlements, retryDelay
 	j.linger.Reset(retryDelay)
 }
