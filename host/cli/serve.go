@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 
@@ -69,6 +70,11 @@ func (a *app) serve(ctx context.Context, load func() (config.Config, error)) err
 	host, err := node.Open(ctx, c, log, secrets)
 	if err != nil {
 		return err
+	}
+	if c.Database == "" && c.Journal.Enabled && os.Getenv("GOMAXPROCS") == "" {
+		// The intake and SQLite's writer each keep a processor while they wait for
+		// the disk. The host has sized its pools by now, for the real cores.
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	}
 	reloading, stop := context.WithCancel(ctx)
 	var reloader sync.WaitGroup
