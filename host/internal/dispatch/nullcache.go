@@ -37,6 +37,9 @@ type branch struct {
 	children map[string]*branch
 }
 
+// null ends every path but an empty one.
+var null = &branch{}
+
 func (c *nullCache) holds(fields *fields) bool {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -56,11 +59,11 @@ func (c *nullCache) holds(fields *fields) bool {
 // learn takes the reads of a pure call that answered null.
 func (c *nullCache) learn(reads []sandbox.Read) {
 	limit, cost := c.limit.Load(), int64(0)
-	for _, read := range reads {
+	for i, read := range reads {
 		if len(read.Value) > maxCachedValue || read.Pointer == "/deliveryId" || read.Pointer == "/receivedAt" {
 			return
 		}
-		cost += branchCost(read)
+		cost += branchCost(read, i == len(reads)-1)
 	}
 	if len(reads) > maxCachedReads || cost >= limit {
 		return
@@ -71,23 +74,31 @@ func (c *nullCache) learn(reads []sandbox.Read) {
 	if c.root == nil || c.bytes+cost > limit {
 		c.root, c.bytes = &branch{}, 0
 	}
-	b := c.root
-	for _, read := range reads {
+	for i, b := 0, c.root; i < len(reads) && b != null; i++ {
+		read, last := reads[i], i == len(reads)-1
 		if b.children == nil {
 			b.pointer, b.children = unique.Make(read.Pointer), map[string]*branch{}
 		}
 		next := b.children[string(read.Value)]
 		if next == nil {
-			next = &branch{}
+			if next = null; !last {
+				next = &branch{}
+			}
 			b.children[string(read.Value)] = next
-			c.bytes += branchCost(read)
+			c.bytes += branchCost(read, last)
 		}
 		b = next
 	}
 }
 
-// branchCost estimates the memory that a read takes in the tree.
-func branchCost(read sandbox.Read) int64 { return int64(256 + len(read.Pointer) + len(read.Value)) }
+// branchCost estimates the memory that a read takes in the tree: an entry in a
+// map and, unless it is the last, a map of its own.
+func branchCost(read sandbox.Read, last bool) int64 {
+	if last {
+		return int64(64 + len(read.Value))
+	}
+	return int64(352 + len(read.Pointer) + len(read.Value))
+}
 
 // fields looks up one delivery for many rules, which mostly ask for the same few pointers.
 type fields struct {

@@ -10,7 +10,7 @@ import (
 )
 
 // cacheBudget bounds the null caches of all rules together.
-const cacheBudget = 32 << 20
+const cacheBudget = 64 << 20
 
 // routing is the registered rules at one moment. It never changes.
 type routing struct {

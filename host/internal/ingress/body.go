@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/bits"
 	"net/http"
 	"os"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -138,20 +136,4 @@ func (s *spoolWriter) Write(p []byte) (n int, err error) {
 
 func (s *spoolWriter) uncharge() { s.total.Add(-s.charged) }
 
-// pools holds buffers by the power of two that is their capacity.
-var pools [64]sync.Pool
-
-func sizeClass(size int64) int { return bits.Len64(uint64(max(size, 1024) - 1)) }
-
 func chargeFor(size int64) int64 { return min(int64(1)<<sizeClass(size), memoryBudget) }
-
-func allocate(size int64) *[]byte {
-	buffer, _ := pools[sizeClass(size)].Get().(*[]byte)
-	if buffer == nil {
-		buffer = new(make([]byte, 1<<sizeClass(size)))
-	}
-	*buffer = (*buffer)[:size]
-	return buffer
-}
-
-func recycle(buffer *[]byte) { pools[sizeClass(int64(cap(*buffer)))].Put(buffer) }
