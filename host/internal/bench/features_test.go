@@ -69,10 +69,15 @@ func timeFeatures(b *testing.B, database string) (figures []figure) {
 		}
 	})
 	module := distinctModules
-	took("REST: upload a new Go module", func() {
+	took("REST: upload a Go module whose code is already compiled", func() {
 		module++
 		hosttest.Call(h, api.RulesUpdate, api.RuleUpdateInput{RuleRef: api.RuleRef{ID: "rule-20"}, Module: ruleModule(b, module)})
 	})
+	unseen, err := os.ReadFile(hosttest.GoRule(b, "rules-examples/triage"))
+	require.NoError(b, err)
+	start := time.Now()
+	hosttest.Call(h, api.RulesAdd, api.RuleAddInput{RuleRef: api.RuleRef{ID: "triage"}, Kind: "sentry", Module: unseen})
+	figures = append(figures, figure{"REST: upload and compile a Go module, once", milliseconds(time.Since(start))})
 	for _, size := range []int{50, 500} {
 		page := api.PageInput{Limit: size}
 		took(fmt.Sprintf("REST: list %d deliveries", size), func() { hosttest.Call(h, api.DeliveriesList, api.DeliveryListInput{PageInput: page}) })

@@ -71,7 +71,7 @@ func BenchmarkIdle(b *testing.B) {
 		h.Send("pull_request", fmt.Sprint(rules), payloads[0].body)
 		h.AwaitSettled()
 		answered := time.Since(start)
-		time.Sleep(5 * time.Second)
+		time.Sleep(5 * time.Second) // to be idle
 		s.pid = h.PID()
 		row("%d | %s | %s | %d MiB", rules, milliseconds(listening), milliseconds(answered), s.memory(b, "VmRSS"))
 	}

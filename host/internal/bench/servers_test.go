@@ -4,7 +4,6 @@ package bench
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -160,15 +159,10 @@ const distinctModules = 20
 
 func startHookcell(b *testing.B, name string, s setup) (server, *hosttest.Host) {
 	h := hosttest.Start(b, hosttest.Options{Config: s.config, Database: s.database})
-	// Each module is compiled by the first host that needs it.
-	own, shared := filepath.Join(h.Dir, "data", "compiled"), filepath.Join(filepath.Dir(hosttest.Binary(b)), "compiled")
-	require.NoError(b, os.MkdirAll(shared, 0o700))
-	require.NoError(b, os.CopyFS(own, os.DirFS(shared)))
 	for i := range s.rules {
 		addRule(b, h, i, s)
 	}
-	require.NoError(b, errors.Join(os.RemoveAll(shared), os.CopyFS(shared, os.DirFS(own))))
-	syscall.Sync()
+	syscall.Sync() // the uploads' writes are no part of what is measured
 	var expected int64
 	return server{name: name, address: strings.TrimPrefix(h.IngressURL, "http://"), pid: h.PID(), settle: func(acknowledged int64) {
 		h.AwaitSettled()
