@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -248,12 +249,41 @@ func TestLoadModule(t *testing.T) {
 	module, err := f.LoadModule(t.Context(), wasm)
 	require.NoError(t, err)
 	config := fmt.Appendf(nil, `{"repository": "acme/api", "workspacePath": %q}`, f.workspace())
-	_, err = f.Register(host.Rule{ID: "review", Kind: "github", Module: module, Config: config})
+	defer module.Close()
+	dispose, err := f.Register(host.Rule{ID: "review", Kind: "github", Module: module, Config: config})
 	require.NoError(t, err)
+	defer dispose()
 
 	d := delivery("d")
 	d.Event = abi.Event{Name: "pull_request", Payload: hosttest.PullRequest(t, 7)}
 	require.NoError(t, f.Dispatch(d))
 	require.Equal(t, "review=session", f.outcomes("d"))
 	require.Equal(t, "Review acme/api#7", f.sessions()[0].Title)
+}
+
+func TestServeTakesWebhooksForARegisteredRule(t *testing.T) {
+	t.Setenv("GITHUB_WEBHOOK_SECRET", hosttest.Secret)
+	f := &fixture{t: t, settings: map[string]string{
+		"data": t.TempDir(), "database": storetest.URL(t), "ingress.listen": "127.0.0.1:0", "admin.listen": "127.0.0.1:0",
+	}}
+	f.reopen()
+	f.register("all", f.match)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	served := make(chan error, 1)
+	go func() { served <- f.Serve(ctx) }()
+
+	var ingress []byte
+	require.Eventually(t, func() bool {
+		ingress, _ = os.ReadFile(filepath.Join(f.settings["data"], "ingress-url"))
+		return len(ingress) > 0
+	}, hosttest.Patience, 5*time.Millisecond)
+	status, err := hosttest.Post(strings.TrimSpace(string(ingress))+"/github", "github", "ping", "d", []byte(`{}`))
+	require.NoError(t, err)
+	require.Equal(t, http.StatusAccepted, status)
+	require.Equal(t, "all=session", f.outcomes("d"))
+
+	stop()
+	require.NoError(t, <-served)
+	require.ErrorIs(t, f.Dispatch(delivery("late")), host.ErrClosing)
 }
