@@ -83,7 +83,9 @@ func (c criterion) walk(where *store.Where) (from, id string) {
 // test keeps the rows of d that match, without leading the query.
 func (c criterion) test(where *store.Where) {
 	if c.table == "" {
-		where.And(c.match(where, "d"))
+		// PostgreSQL expects few rows to pass an equality, and would sort them all
+		// for one page. It expects most to pass an inequality.
+		where.And(`CASE WHEN ` + c.match(where, "d") + ` THEN 1 ELSE 0 END <> 0`)
 		return
 	}
 	where.And(`(SELECT count(*) FROM ` + c.table + ` t WHERE t.delivery = d.id AND ` + c.match(where, "t") + `) > 0`)
