@@ -92,7 +92,8 @@ func (j *Journal) find(ctx context.Context, f api.DeliveryFilter, ids Span, orde
 		c.test(&where)
 	}
 	if f.Status == api.DeliveryDone {
-		where.And(`NOT EXISTS (SELECT 1 FROM pending_calls WHERE delivery = d.id)`)
+		// Given NOT EXISTS, PostgreSQL may read the whole table, dead rows included.
+		where.And(`(SELECT count(*) FROM pending_calls WHERE delivery = d.id) < 1`)
 	}
 	query := `SELECT ` + rowColumns + ` FROM ` + from + where.String() + where.OrderBy(string(order), id) + ` LIMIT ` + where.Bind(limit)
 	return store.All(ctx, j.db.Read(), scanRow, query, where.Args...)
