@@ -29,6 +29,8 @@ test-all:
 	.ci/with-postgres go test -timeout 20m ./host/...
 	CGO_ENABLED=1 go test -race -timeout 20m $(CONCURRENT)
 
+# A cache shared with another checkout would report that one's files.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint:
 	golangci-lint run
 	GOOS=darwin GOARCH=arm64 go vet ./...
