@@ -3,12 +3,10 @@ package node
 import (
 	"context"
 
-	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/console"
 	"github.com/hookcell/hookcell/host/internal/deliveries"
 	"github.com/hookcell/hookcell/host/internal/outline"
 	"github.com/hookcell/hookcell/host/internal/signin"
-	"github.com/hookcell/hookcell/host/internal/sources"
 )
 
 func (n *Node) openConsole(context.Context) error {
@@ -17,7 +15,7 @@ func (n *Node) openConsole(context.Context) error {
 	n.pipeline.Add(outline.Operation((&deliveries.Service{Journal: n.journal}).Payload))
 	n.adminRoutes = append(n.adminRoutes, console.Routes(console.Options{
 		Pipeline: n.pipeline, SignIns: signIns, BasePath: n.config.Admin.BasePath,
-		Kinds: append(sources.Kinds(), api.KindEntrypoint), JournalOff: !n.config.Journal.Enabled,
+		Kinds: ruleKinds(), JournalOff: !n.config.Journal.Enabled,
 	})...)
 	return nil
 }

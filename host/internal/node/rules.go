@@ -46,7 +46,7 @@ func (n *Node) openRules(ctx context.Context) (err error) {
 		return err
 	}
 	n.rules = rules.New(rules.Options{
-		DB: n.db, Engine: n.Engine, Runtime: n.Runtime, Kinds: append(sources.Kinds(), "entrypoint"),
+		DB: n.db, Engine: n.Engine, Runtime: n.Runtime, Kinds: ruleKinds(),
 		CheckGrants: n.checkGrants, Capabilities: capabilities, Logger: n.log,
 	})
 	if err := n.rules.Sync(ctx); err != nil {
@@ -58,6 +58,9 @@ func (n *Node) openRules(ctx context.Context) (err error) {
 	n.pipeline.Add((&deliveries.Service{DB: n.db, Journal: n.journal, Runtime: n.Runtime}).Operations()...)
 	return nil
 }
+
+// ruleKinds lists the kinds of delivery that a rule can be added for.
+func ruleKinds() []string { return append(sources.Kinds(), api.KindEntrypoint) }
 
 // checkGrants catches a misspelt grant when it is given, and not when a
 // delivery first needs it.
