@@ -21,7 +21,13 @@ func Keys(pointer string) []string {
 	return keys
 }
 
-var unescaper = strings.NewReplacer("~1", "/", "~0", "~")
+// Child returns the pointer of a key under parent.
+func Child(parent, key string) string { return parent + "/" + keyEscaper.Replace(key) }
+
+var (
+	keyEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+	unescaper  = strings.NewReplacer("~1", "/", "~0", "~")
+)
 
 // nextKey cuts the first segment off a pointer that starts with a slash.
 func nextKey(pointer string) (key, rest string, valid bool) {

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/hookcell/hookcell/host/internal/document"
 )
 
 // Fields is a JSON value laid out for comparison. It maps the pointer of the
@@ -20,8 +22,6 @@ type anObject struct{}
 // maxParentBytes is the longest pointer whose object is taken apart. Each member
 // repeats it, so a hostile answer could otherwise take gigabytes.
 const maxParentBytes = 128
-
-var escapeKey = strings.NewReplacer("~", "~0", "/", "~1")
 
 // Flatten lays out valid JSON. No text at all is null.
 func Flatten(raw []byte) Fields {
@@ -42,7 +42,7 @@ func (f Fields) add(pointer string, value any) {
 	}
 	f[pointer] = anObject{}
 	for key, member := range members {
-		f.add(pointer+"/"+escapeKey.Replace(key), member)
+		f.add(document.Child(pointer, key), member)
 	}
 }
 

@@ -6,11 +6,11 @@ import (
 	"bytes"
 	"context"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/document"
 	"github.com/hookcell/hookcell/host/internal/operation"
 	"github.com/hookcell/hookcell/host/internal/text"
 )
@@ -32,8 +32,6 @@ func Operation(payload func(context.Context, api.PayloadInput) (api.Payload, err
 		return list(jsontext.Value(part.Payload), in.Pointer, in.PageInput)
 	})
 }
-
-var escaper = strings.NewReplacer("~", "~0", "/", "~1")
 
 // list returns a page of the members of value, which lies at pointer.
 func list(value jsontext.Value, pointer string, in api.PageInput) (page api.Page[api.PayloadMember], err error) {
@@ -66,7 +64,7 @@ func list(value jsontext.Value, pointer string, in api.PageInput) (page api.Page
 			key = string(name)
 			listed[key] = len(page.Items)
 		}
-		member, err := describe(child, key, pointer+"/"+escaper.Replace(text.Cut(key, 2*maxPointerBytes)))
+		member, err := describe(child, key, document.Child(pointer, text.Cut(key, 2*maxPointerBytes)))
 		page.Items = append(page.Items, member)
 		return err
 	})

@@ -43,17 +43,11 @@ func (c *Case) payload(readFile func(string) ([]byte, error)) (_ *document.Paylo
 	return document.Parse(data)
 }
 
-var unescapeKey = strings.NewReplacer("~1", "/", "~0", "~")
-
 func splitPointer(pointer string) ([]string, error) {
 	if !strings.HasPrefix(pointer, "/") {
 		return nil, errors.New(`a pointer starts with "/"`)
 	}
-	keys := strings.Split(pointer[1:], "/")
-	for i, key := range keys {
-		keys[i] = unescapeKey.Replace(key)
-	}
-	return keys, nil
+	return document.Keys(pointer), nil
 }
 
 // set returns parent with value at the keys. Only the last key may be new, so
