@@ -4,7 +4,14 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/hookcell/hookcell/host/internal/nap"
 )
+
+// groupInterval is the least time from a write that was shared to the next. A
+// sync takes as much processor time as two deliveries, so when it is quick,
+// fewer and larger ones make for a shorter tail. A lone sender never waits.
+const groupInterval = 400 * time.Microsecond
 
 // arrival is a receipt on its way to disk.
 type arrival struct {
@@ -27,7 +34,8 @@ type entrance struct {
 	gathering *group
 
 	// turn is held while a group is stored, and guards what follows.
-	turn sync.Mutex
+	turn      sync.Mutex
+	nextWrite time.Time
 	// intake is nil if a delivery is acknowledged only from the database.
 	intake *intake
 	// rulesetsStored holds when each ruleset's used_at was last refreshed.
@@ -56,10 +64,14 @@ func (j *Journal) Append(receipt *Receipt, stored func()) error {
 
 	if leads {
 		e.turn.Lock()
+		nap.For(time.Until(e.nextWrite))
 		runtime.Gosched() // requests that are ready to run join the group
 		e.mu.Lock()
 		e.gathering = nil
 		e.mu.Unlock()
+		if len(g.arrivals) > 1 {
+			e.nextWrite = time.Now().Add(groupInterval)
+		}
 		g.err = j.store(g.arrivals)
 		e.turn.Unlock()
 		close(g.done)

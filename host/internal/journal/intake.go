@@ -22,8 +22,12 @@ import (
 // stops cleanly. A copy of a running host reads them first.
 var IntakeFiles = [2]string{store.File + "-intake-0", store.File + "-intake-1"}
 
-// intakeFileSize is where the intake moves on to its other file.
-const intakeFileSize = 4 << 20
+// The intake moves on to its other file at intakeFileSize or, while that one is
+// not yet committed, waits for it at maxIntakeFileSize.
+const (
+	intakeFileSize    = 4 << 20
+	maxIntakeFileSize = 2 * intakeFileSize
+)
 
 // A record is one pack. Its header holds, in little-endian order, the CRC-32C of
 // all that follows, the first id, and the lengths of the pack's JSON and data.
@@ -76,7 +80,7 @@ func openIntake(folder string, committed int64) (*intake, []*pack, error) {
 	}
 	for i := range files {
 		if slices.ContainsFunc(found[i], func(p *pack) bool { return p.first > committed && p.first <= in.last }) {
-			files[i].size, files[i].last = intakeFileSize, in.last
+			files[i].size, files[i].last = maxIntakeFileSize, in.last
 		} else if err := files[i].remove(); err != nil {
 			return nil, nil, err
 		}
@@ -101,12 +105,12 @@ func readRecords(content []byte) (packs []*pack) {
 
 // full reports whether append must wait for more than the id committed.
 func (in *intake) full(committed int64) bool {
-	return in.current.size >= intakeFileSize && in.current.last > committed && in.other.last > committed
+	return in.current.size >= maxIntakeFileSize && in.current.last > committed && in.other.last > committed
 }
 
 // append gives the packs their ids, and returns once they are on disk.
 func (in *intake) append(packs []*pack, committed int64) error {
-	if in.current.size >= intakeFileSize && in.current.last > committed {
+	if in.current.size >= intakeFileSize && in.current.last > committed && in.other.last <= committed {
 		in.current, in.other = in.other, in.current
 	}
 	if in.current.last <= committed {

@@ -95,6 +95,7 @@ func TestIntakeRecoversWhatIsUncommitted(t *testing.T) {
 		if in.full(committed) {
 			commit(len(uncommitted))
 		}
+		require.Less(t, in.other.size, int64(maxIntakeFileSize+intakeFileSize/2))
 		size := []int{1, 1000, intakeFileSize / 3}[random.IntN(3)]
 		p := &pack{Entries: make([]entry, 1+random.IntN(3)), data: bytes.Repeat([]byte{byte(step)}, size)}
 		p.Entries[0] = entry{DeliveryID: "\x00\"é", Size: int64(step), Pending: true}

@@ -239,6 +239,8 @@ func (j *Journal) signal() {
 	}
 }
 
+func (j *Journal) nextIsDue() bool { return len(j.wake) > 0 }
+
 func (j *Journal) run() {
 	defer close(j.done)
 	for closed := false; !closed; {
@@ -249,7 +251,7 @@ func (j *Journal) run() {
 		j.mu.Unlock()
 
 		if !b.empty() || len(j.writer.doubtful) > 0 {
-			b.err = j.writer.commit(j.db, b)
+			b.err = j.writer.commit(j.db, b, j.nextIsDue)
 			j.conclude(b)
 		}
 		close(b.done)

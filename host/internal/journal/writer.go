@@ -30,14 +30,14 @@ var (
 
 // writer turns batches into transactions. Only the journal's goroutine uses it.
 type writer struct {
-	node   string
-	values []any
+	node string
 	// doubtful holds the calls taken by commits that reported failure. Had one
 	// gone through after all, they would be this node's, with nobody running them.
 	doubtful []Call
 }
 
-func (w *writer) commit(db *store.DB, b *batch) error {
+// commit takes its time where it can, until hurried.
+func (w *writer) commit(db *store.DB, b *batch, hurried func() bool) (err error) {
 	ctx := context.Background()
 	if db.Postgres() {
 		var cancel context.CancelFunc
@@ -45,13 +45,18 @@ func (w *writer) commit(db *store.DB, b *batch) error {
 		defer cancel()
 	}
 	var taken []Call
-	err := db.Write(ctx, func(tx *store.Tx) error {
+	write := func(tx *store.Tx) error {
 		calls, err := w.write(ctx, tx, b)
 		if err == nil && db.Postgres() {
 			taken = calls
 		}
 		return err
-	})
+	}
+	if b.awaited || b.crowded() {
+		err = db.Write(ctx, write)
+	} else {
+		err = db.WritePaced(ctx, hurried, write)
+	}
 	if err != nil {
 		w.doubtful = append(w.doubtful, taken...)
 		return fmt.Errorf("write the journal: %w", err)
@@ -105,8 +110,7 @@ func (w *writer) write(ctx context.Context, tx *store.Tx, b *batch) ([]Call, err
 
 // append numbers the packs from id, and takes their receipts out of fannedOut.
 func (w *writer) append(ctx context.Context, tx *store.Tx, packs []*pack, id int64, fannedOut map[int64]bool) (taken []Call, err error) {
-	var packRows, callRows []any
-	deliveryRows := w.values[:0]
+	packRows, deliveryRows, callRows := tx.Rows(ctx, insertPacks), tx.Rows(ctx, insertDeliveries), tx.Rows(ctx, upsertCalls)
 	for _, p := range packs {
 		if p.first == 0 {
 			p.first = id
@@ -115,28 +119,26 @@ func (w *writer) append(ctx context.Context, tx *store.Tx, packs []*pack, id int
 		}
 		start := int64(0)
 		for _, e := range p.Entries {
-			deliveryRows = append(deliveryRows, id, e.Kind, e.Source, e.DeliveryID, e.Event, e.ReceivedAt,
-				e.Ruleset, p.first, start, e.Size, e.ReplayOf, e.Forced)
+			deliveryRows.Add(id, e.Kind, e.Source, e.DeliveryID, e.Event, e.ReceivedAt, e.Ruleset, p.first, start, e.Size, e.ReplayOf, e.Forced)
 			switch {
 			case fannedOut[id]:
 				delete(fannedOut, id)
 			case e.Pending && e.Ruleset == 0:
-				callRows = append(callRows, AllRules, id, int64(0), "")
+				callRows.Add(AllRules, id, int64(0), "")
 			case e.Pending:
-				callRows, taken = append(callRows, AllRules, id, int64(0), p.owner), append(taken, Call{Receipt: id})
+				callRows.Add(AllRules, id, int64(0), p.owner)
+				taken = append(taken, Call{Receipt: id})
 			}
 			id, start = id+1, start+e.Size
 		}
-		packRows = append(packRows, p.first, len(p.Entries), p.StoredAt, start, p.data)
+		packRows.Add(p.first, len(p.Entries), p.StoredAt, start, p.data)
 	}
-	w.values = deliveryRows
-	if err := tx.ExecRows(ctx, insertPacks, packRows); err != nil {
-		return nil, err
+	for _, rows := range []*store.RowWriter{packRows, deliveryRows, callRows} {
+		if err := rows.Flush(); err != nil {
+			return nil, err
+		}
 	}
-	if err := tx.ExecRows(ctx, insertDeliveries, deliveryRows); err != nil {
-		return nil, err
-	}
-	return taken, tx.ExecRows(ctx, upsertCalls, callRows)
+	return taken, nil
 }
 
 func (w *writer) settle(ctx context.Context, tx *store.Tx, s *settlements, fannedOut map[int64]bool, now time.Time) error {
@@ -153,15 +155,15 @@ func (w *writer) settle(ctx context.Context, tx *store.Tx, s *settlements, fanne
 		}
 	}
 
-	var outcomeRows, deferredRows []any
+	outcomeRows, deferredRows, fanOuts := tx.Rows(ctx, insertOutcomes), tx.Rows(ctx, upsertCalls), tx.Rows(ctx, deleteFanOuts)
 	for _, o := range s.outcomes {
 		encoded, err := api.Marshal(o.Outcome)
 		if err != nil {
 			return err
 		}
-		outcomeRows = append(outcomeRows, o.receipt, o.RuleID, string(o.Status), string(encoded))
+		outcomeRows.Add(o.receipt, o.RuleID, string(o.Status), string(encoded))
 	}
-	if err := tx.ExecRows(ctx, insertOutcomes, outcomeRows); err != nil {
+	if err := outcomeRows.Flush(); err != nil {
 		return err
 	}
 	// PostgreSQL refuses an upsert that names one row twice.
@@ -169,10 +171,10 @@ func (w *writer) settle(ctx context.Context, tx *store.Tx, s *settlements, fanne
 	for _, call := range s.deferred {
 		if key := (Call{Receipt: call.Receipt, RuleID: call.RuleID}); !seen[key] {
 			seen[key] = true
-			deferredRows = append(deferredRows, call.RuleID, call.Receipt, call.Version, "")
+			deferredRows.Add(call.RuleID, call.Receipt, call.Version, "")
 		}
 	}
-	if err := tx.ExecRows(ctx, upsertCalls, deferredRows); err != nil {
+	if err := deferredRows.Flush(); err != nil {
 		return err
 	}
 	for _, call := range s.finished {
@@ -183,11 +185,10 @@ func (w *writer) settle(ctx context.Context, tx *store.Tx, s *settlements, fanne
 			return err
 		}
 	}
-	var fanOuts []any
 	for receipt := range fannedOut {
-		fanOuts = append(fanOuts, receipt)
+		fanOuts.Add(receipt)
 	}
-	return tx.ExecRows(ctx, deleteFanOuts, fanOuts)
+	return fanOuts.Flush()
 }
 
 func (w *writer) claim(ctx context.Context, tx *store.Tx, c *claim) (err error) {

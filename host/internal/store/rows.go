@@ -27,18 +27,41 @@ type rowsShape struct {
 	postgres bool
 }
 
-// ExecRows runs the statement for values, which holds the rows one after another.
-func (tx *Tx) ExecRows(ctx context.Context, rows *Rows, values []any) error {
-	for len(values) > 0 {
-		// Powers of two keep the number of distinct statements small.
-		count := min(1<<(bits.Len(uint(len(values)/rows.Width))-1), maxRowsPerStatement)
-		query := rows.spell(rowsShape{count, tx.db.postgres})
-		if _, err := tx.ExecContext(ctx, query, values[:count*rows.Width]...); err != nil {
-			return err
-		}
-		values = values[count*rows.Width:]
+// RowWriter runs a statement for the rows that it is given, many at a time.
+type RowWriter struct {
+	ctx    context.Context
+	tx     *Tx
+	rows   *Rows
+	values []any
+	err    error
+}
+
+// Rows returns a writer, whose last rows wait for [RowWriter.Flush].
+func (tx *Tx) Rows(ctx context.Context, rows *Rows) *RowWriter {
+	return &RowWriter{ctx: ctx, tx: tx, rows: rows}
+}
+
+// Add takes one row's values. After an error it does nothing.
+func (w *RowWriter) Add(values ...any) {
+	w.values = append(w.values, values...)
+	if count := len(w.values) / w.rows.Width; count == maxRowsPerStatement || count == rowsPerStint && w.tx.pacer != nil {
+		_ = w.Flush()
 	}
-	return nil
+}
+
+// Flush runs the rows that wait, and returns the writer's first error.
+func (w *RowWriter) Flush() error {
+	for values := w.values; len(values) > 0 && w.err == nil; {
+		if w.tx.pacer.due() {
+			w.tx.pacer.rest()
+		}
+		// Powers of two keep the number of distinct statements small.
+		count := 1 << (bits.Len(uint(len(values)/w.rows.Width)) - 1)
+		_, w.err = w.tx.ExecContext(w.ctx, w.rows.spell(rowsShape{count, w.tx.db.postgres}), values[:count*w.rows.Width]...)
+		values = values[count*w.rows.Width:]
+	}
+	w.values = w.values[:0]
+	return w.err
 }
 
 func (r *Rows) spell(shape rowsShape) string {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	"github.com/riverqueue/river/riverdriver"
@@ -34,6 +35,8 @@ type DB struct {
 	folderLock     *flock.Flock
 	statements     statementCache
 	watchers       watchers
+	// writes counts the transactions that are running or waiting to.
+	writes atomic.Int32
 }
 
 // Open locks the data folder, opens the PostgreSQL database at postgresURL or,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -132,4 +133,18 @@ func TestDataFilesArePrivate(t *testing.T) {
 func TestPasswordStaysOutOfErrors(t *testing.T) {
 	_, err := store.Open(t.Context(), t.TempDir(), "postgres://app:hunter2@127.0.0.1:port/db")
 	require.EqualError(t, err, "open the database: database is not a valid PostgreSQL URL")
+}
+
+func TestARowWriterKeepsItsFirstError(t *testing.T) {
+	db := storetest.Open(t)
+	err := db.Write(t.Context(), func(tx *store.Tx) error {
+		nodes := tx.Rows(t.Context(), &store.Rows{Width: 3, Query: `INSERT INTO nodes (id, name, seen_at) VALUES {{rows}}`})
+		nodes.Add("0", "twice", 0)
+		for id := range 200 {
+			nodes.Add(strconv.Itoa(id), "name", 0)
+		}
+		return nodes.Flush()
+	})
+	require.ErrorContains(t, err, "constraint")
+	require.Empty(t, nodeIDs(t, db))
 }

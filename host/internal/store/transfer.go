@@ -127,32 +127,32 @@ func (tx *Tx) importRows(ctx context.Context, source *DB, table string, columns 
 		names[i], targets[i] = `"`+c.name+`"`, &row[i]
 	}
 	list := strings.Join(names, ", ")
-	insert := &Rows{Width: len(columns), Query: `INSERT INTO ` + table + ` (` + list + `) VALUES {{rows}}`}
+	insert := tx.Rows(ctx, &Rows{Width: len(columns), Query: `INSERT INTO ` + table + ` (` + list + `) VALUES {{rows}}`})
 	rows, err := source.reader.QueryContext(ctx, `SELECT `+list+` FROM `+table)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	var batch []any
 	for bytes := 0; rows.Next(); {
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
 		for i, c := range columns {
 			value, size := c.convert(row[i])
-			batch, bytes = append(batch, value), bytes+size
+			row[i], bytes = value, bytes+size
 		}
+		insert.Add(row...)
 		if bytes > transferBatchBytes {
-			if err := tx.ExecRows(ctx, insert, batch); err != nil {
+			if err := insert.Flush(); err != nil {
 				return err
 			}
-			batch, bytes = nil, 0
+			bytes = 0
 		}
 	}
 	if err := rows.Err(); err != nil {
 		return err
 	}
-	return tx.ExecRows(ctx, insert, batch)
+	return insert.Flush()
 }
 
 // importJobs goes through River, whose tables differ between the databases.

@@ -12,13 +12,20 @@ type Tx struct {
 	db         *DB
 	topics     []string
 	unprepared []string
+	// pacer is nil unless the transaction came from [DB.WritePaced].
+	pacer *pacer
 }
 
 // Write runs fn in a transaction, which is on disk when Write returns nil. An
 // error from fn, or the end of ctx before the commit, rolls it back and is
 // returned as it is. SQLite has one writer: fn must be quick and must not call Write.
 func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
-	tx := &Tx{db: db}
+	return db.write(ctx, &Tx{db: db}, fn)
+}
+
+func (db *DB) write(ctx context.Context, tx *Tx, fn func(*Tx) error) error {
+	db.writes.Add(1)
+	defer db.writes.Add(-1)
 	if err := tx.run(ctx, fn); err != nil {
 		return err
 	}

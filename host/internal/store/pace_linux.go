@@ -1,0 +1,55 @@
+package store
+
+import (
+	"runtime"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+	"modernc.org/libc"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// pacedThread is the one thread whose writes to SQLite's files are paced.
+type pacedThread struct {
+	*pacer
+	id int
+}
+
+var paced atomic.Pointer[pacedThread]
+
+// paceFileWrites extends the pacer to the commit and its checkpoint, each of
+// which is one long call into SQLite.
+func (p *pacer) paceFileWrites() (stop func()) {
+	runtime.LockOSThread()
+	thread := &pacedThread{p, unix.Gettid()}
+	paced.CompareAndSwap(nil, thread)
+	return func() {
+		paced.CompareAndSwap(thread, nil)
+		runtime.UnlockOSThread()
+	}
+}
+
+func pacedPwrite(tls *libc.TLS, fd int32, data uintptr, size libc.Tsize_t, offset libc.Toff_t) libc.Tssize_t {
+	if thread := paced.Load(); thread != nil && thread.id == unix.Gettid() && thread.due() {
+		// This leaves little for the sync that follows, which also reports any error.
+		_ = unix.SyncFileRange(int(fd), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
+		thread.rest()
+	}
+	return libc.Xpwrite(tls, fd, data, size, offset)
+}
+
+// The driver has no wrapper for SQLite's xSetSystemCall. In its translation
+// from C, a pointer or a function is a uintptr with the same bits.
+func init() {
+	tls := libc.NewTLS()
+	defer tls.Close()
+	address := sqlite3.Xsqlite3_vfs_find(tls, 0)
+	vfs := reinterpret[*sqlite3.Tsqlite3_vfs](address)
+	setSystemCall := reinterpret[func(tls *libc.TLS, vfs, name, function uintptr) int32](vfs.FxSetSystemCall)
+	name, _ := libc.CString("pwrite")
+	defer libc.Xfree(tls, name)
+	setSystemCall(tls, address, name, reinterpret[uintptr](pacedPwrite))
+}
+
+func reinterpret[To, From any](value From) To { return *(*To)(unsafe.Pointer(&value)) }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package store
+
+func (p *pacer) paceFileWrites() (stop func()) { return func() {} }
