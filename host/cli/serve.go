@@ -55,6 +55,10 @@ func newServe(a *app) *cobra.Command {
 	return command
 }
 
+// ballastSize is allocated and never touched. The heap is small, so without it a
+// burst of deliveries brings a collection, and a pause for them, twice a second.
+const ballastSize = 64 << 20
+
 func (a *app) serve(ctx context.Context, load func() (config.Config, error)) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
@@ -62,6 +66,9 @@ func (a *app) serve(ctx context.Context, load func() (config.Config, error)) err
 	c, err := load()
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		defer runtime.KeepAlive(make([]byte, ballastSize))
 	}
 	secrets := &redact.Secrets{}
 	log := hclog.New(&hclog.LoggerOptions{
