@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/journal"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/session"
 	"github.com/hookcell/hookcell/host/internal/text"
@@ -63,22 +64,25 @@ var outcomes = map[session.Status]api.OutcomeStatus{
 	session.Skipped: api.OutcomeSkipped, session.Refused: api.OutcomeRefused,
 }
 
-func (w *worker) requests(answers []answer) (requests []session.Request, err error) {
-	for _, a := range answers {
-		request := session.Request{
-			Delivery: a.Delivery, Receipt: a.ID, FirstReceivedAt: a.ReceivedAt,
+func (w *worker) requests(answers []answer) ([]session.Request, error) {
+	receipts := make([]*journal.Receipt, len(answers))
+	for i, a := range answers {
+		receipts[i] = &a.Receipt
+	}
+	firsts, err := w.runtime.Journal.Firsts(w.ctx, receipts)
+	if err != nil {
+		return nil, err
+	}
+	requests := make([]session.Request, len(answers))
+	for i, a := range answers {
+		requests[i] = session.Request{
+			Delivery: a.Delivery, Receipt: a.ID, FirstReceipt: firsts[i].ID, FirstReceivedAt: firsts[i].ReceivedAt,
 			RuleID: w.id, RuleVersion: a.program.Version, Grants: a.program.Grants, Policy: a.program.Policy, Answer: a.text,
 		}
 		if a.Forced {
 			// Unique, and the same if a crash makes the call run twice.
-			request.Generation = a.ID
+			requests[i].Generation = a.ID
 		}
-		if a.ID != 0 {
-			if request.FirstReceipt, request.FirstReceivedAt, err = w.runtime.Journal.First(w.ctx, &a.Receipt); err != nil {
-				return nil, err
-			}
-		}
-		requests = append(requests, request)
 	}
 	return requests, nil
 }

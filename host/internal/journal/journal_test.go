@@ -216,9 +216,44 @@ func TestFilters(t *testing.T) {
 	}
 	_, err := j.Resolve(t.Context(), "99")
 	require.ErrorIs(t, err, api.ErrNotFound)
-	first, _, err := j.First(t.Context(), receipt("x", ``))
+}
+
+func TestARepeatLeadsToTheFirstReceiptFromItsSource(t *testing.T) {
+	j := open(t, storetest.Open(t), "one")
+	var receipts []*Receipt
+	for i, name := range []string{"a/x", "a/y", "b/x", "a/x", "b/x", "a/x"} {
+		source, id, _ := strings.Cut(name, "/")
+		r := receipt(id, `{}`)
+		r.Source, r.ReceivedAt = source, int64(100+i)
+		if receipts = append(receipts, r); i < 5 {
+			add(t, j, r, false)
+		}
+	}
+	firsts, err := j.Firsts(t.Context(), receipts[1:])
 	require.NoError(t, err)
-	require.EqualValues(t, 1, first)
+	require.Equal(t, []First{{2, 101}, {3, 102}, {1, 100}, {3, 102}, {0, 105}}, firsts)
+}
+
+func TestAReaderSeesWhatChangedSinceItReadAhead(t *testing.T) {
+	j := open(t, storetest.Open(t), "one")
+	reader, unassigned := j.Reader(), receipt("unassigned", `{}`)
+	unassigned.Ruleset = nil
+	first, second := add(t, j, receipt("first", `{}`), false), add(t, j, unassigned, false)
+	_, err := reader.Read(t.Context(), first)
+	require.NoError(t, err)
+
+	j.Assign(second, NewRuleset([]Member{{ID: "late"}}))
+	require.NoError(t, j.Flush())
+	read, err := reader.Read(t.Context(), second)
+	require.NoError(t, err)
+	require.Equal(t, []Member{{ID: "late"}}, read.Ruleset.Members)
+	read, err = reader.Read(t.Context(), add(t, j, receipt("third", `{}`), false))
+	require.NoError(t, err)
+	require.Equal(t, "third", read.DeliveryID)
+	for _, id := range []int64{0, 4} {
+		_, err = reader.Read(t.Context(), id)
+		require.ErrorIs(t, err, api.ErrNotFound)
+	}
 }
 
 func TestTheSparsestCriterionLeads(t *testing.T) {
@@ -257,10 +292,10 @@ func TestDeliveryIDsAreFoundInEveryEra(t *testing.T) {
 	add(t, j, latest, false)
 
 	require.Equal(t, []string{"98304", "98303", "1"}, listed(t, j, api.DeliveryFilter{DeliveryID: "x"}))
-	id, _, err := j.First(t.Context(), latest)
+	firsts, err := j.Firsts(t.Context(), []*Receipt{latest})
 	require.NoError(t, err)
-	require.Equal(t, first, id)
-	id, err = j.Resolve(t.Context(), "x")
+	require.Equal(t, first, firsts[0].ID)
+	id, err := j.Resolve(t.Context(), "x")
 	require.NoError(t, err)
 	require.Equal(t, latest.ID, id)
 }

@@ -6,13 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/store"
 )
 
-const scanPageSize = 512
+const (
+	scanPageSize = 512
+	// readAhead is how many rows a [Reader] fetches at once.
+	readAhead = 32
+)
 
 // row is a receipt as stored, without its payload.
 type row struct {
@@ -32,22 +37,25 @@ func scanRow(s store.Row) (r row, err error) {
 func (j *Journal) row(ctx context.Context, id int64) (row, error) {
 	r, err := store.One(ctx, j.db.Read(), scanRow, `SELECT `+rowColumns+` FROM deliveries d WHERE id = $1`, id)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = api.ErrNotFound.With("no delivery %d", id)
+		err = noDelivery(id)
 	}
 	return r, err
 }
 
+func noDelivery(id int64) error { return api.ErrNotFound.With("no delivery %d", id) }
+
 // Resolve finds a receipt by its id or, failing that, the latest one with that
 // provider's delivery id. With neither, the error is [api.ErrNotFound].
 func (j *Journal) Resolve(ctx context.Context, ref string) (int64, error) {
-	ids, err := j.Span(ctx, api.DeliveryFilter{})
-	if err != nil {
-		return 0, err
-	}
+	j.catchUp()
 	if id, err := strconv.ParseInt(ref, 10, 64); err == nil {
 		if _, err := j.row(ctx, id); !errors.Is(err, api.ErrNotFound) {
 			return id, err
 		}
+	}
+	ids, err := j.stored(ctx)
+	if err != nil {
+		return 0, err
 	}
 	rows, err := j.find(ctx, api.DeliveryFilter{DeliveryID: ref}, ids, newestFirst, 1)
 	if err != nil {
@@ -59,28 +67,13 @@ func (j *Journal) Resolve(ctx context.Context, ref string) (int64, error) {
 	return rows[0].ID, nil
 }
 
-// First returns the id and time of the first receipt of r's delivery.
-func (j *Journal) First(ctx context.Context, r *Receipt) (id, receivedAt int64, err error) {
-	if err := j.reach(r.ID); err != nil {
-		return 0, 0, err
-	}
-	ids, err := j.stored(ctx)
-	if err != nil {
-		return 0, 0, err
-	}
-	rows, err := j.find(ctx, api.DeliveryFilter{DeliveryID: r.DeliveryID, Source: r.Source}, ids, oldestFirst, 1)
-	if len(rows) == 0 {
-		return r.ID, r.ReceivedAt, err
-	}
-	return rows[0].ID, rows[0].ReceivedAt, nil
-}
-
 // Reader reads receipts with their payloads, and is quickest in id order. It is
 // for one goroutine at a time. Payloads stay valid, and must not be changed.
 type Reader struct {
 	journal *Journal
 	pack    int64
 	joined  []byte
+	ahead   []row
 }
 
 // Reader returns a new reader.
@@ -88,14 +81,29 @@ func (j *Journal) Reader() *Reader { return &Reader{journal: j} }
 
 // Read returns one receipt, or [api.ErrNotFound].
 func (r *Reader) Read(ctx context.Context, id int64) (*Receipt, error) {
-	if err := r.journal.reach(id); err != nil {
-		return nil, err
-	}
-	stored, err := r.journal.row(ctx, id)
+	stored, err := r.row(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	return r.complete(ctx, stored)
+}
+
+func (r *Reader) row(ctx context.Context, id int64) (_ row, err error) {
+	// A row without a ruleset is the only kind that can change.
+	if i := slices.IndexFunc(r.ahead, func(ahead row) bool { return ahead.ID == id && ahead.rulesetID != 0 }); i >= 0 {
+		return r.ahead[i], nil
+	}
+	if err := r.journal.reach(id); err != nil {
+		return row{}, err
+	}
+	r.ahead, err = store.All(ctx, r.journal.db.Read(), scanRow, `SELECT `+rowColumns+` FROM deliveries d WHERE id >= $1 ORDER BY id LIMIT $2`, id, readAhead)
+	if err != nil {
+		return row{}, err
+	}
+	if len(r.ahead) == 0 || r.ahead[0].ID != id {
+		return row{}, noDelivery(id)
+	}
+	return r.ahead[0], nil
 }
 
 func (r *Reader) complete(ctx context.Context, stored row) (_ *Receipt, err error) {
