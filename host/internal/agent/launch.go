@@ -97,7 +97,9 @@ func (l *launch) policy(boundary confine.Boundary) (*confine.Policy, error) {
 			shared = append(shared, confine.Installation(arg)...)
 		}
 	}
-	policy := &confine.Policy{Write: []string{l.home, l.tmp}, WriteAnywhere: l.Permission == abi.PermissionFullAccess}
+	policy := &confine.Policy{
+		Write: []string{l.home, l.tmp}, WriteAnywhere: l.Permission == abi.PermissionFullAccess, UnixSockets: l.Preset.UnixSockets,
+	}
 	if policy.WriteAnywhere {
 		shared = append(shared, "/")
 	}

@@ -32,6 +32,8 @@ type Preset struct {
 	Env []string `koanf:"env"`
 	// Read lists more files and folders that the agent may read and execute.
 	Read []string `koanf:"read"`
+	// UnixSockets lets the agent use any Unix socket that the host's user can.
+	UnixSockets bool `koanf:"unixSockets"`
 	// Wrapper goes before Command and confines it in place of Landlock.
 	Wrapper []string `koanf:"wrapper"`
 }
@@ -50,7 +52,7 @@ var (
 func (p Preset) Validate() error {
 	switch p.Type {
 	case TypeInbox:
-		if p.Agent != "" || len(p.Command)+len(p.Env)+len(p.Read)+len(p.Wrapper) > 0 {
+		if p.Agent != "" || p.UnixSockets || len(p.Command)+len(p.Env)+len(p.Read)+len(p.Wrapper) > 0 {
 			return errors.New("type inbox starts no program and takes no other key")
 		}
 		return nil

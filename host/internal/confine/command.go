@@ -67,7 +67,7 @@ func (c Command) Run(ctx context.Context) error {
 			return err
 		}
 		defer ruleset.Close()
-		cmd.Args = append([]string{supervisorName, restrictorName}, c.Args...)
+		cmd.Args = append([]string{supervisorName, c.Policy.restrictor()}, c.Args...)
 		cmd.ExtraFiles = append(cmd.ExtraFiles, ruleset)
 	}
 	cmd.Env = append([]string{}, c.Env...)

@@ -19,11 +19,14 @@ import (
 
 const roleVariable = "HOOKCELL_TEST_ROLE"
 
-// TestMain lets the test binary play a host, and a program that daemonises.
+// TestMain lets the test binary play a host, a program that tries sockets, and
+// one that daemonises.
 func TestMain(m *testing.M) {
 	switch role := os.Getenv(roleVariable); role {
 	case "":
 		os.Exit(m.Run())
+	case "sockets":
+		trySockets(os.Args[1], os.Args[2], os.Args[3])
 	case "host":
 		_ = program(os.Stdin, os.Stdout).Run(context.Background())
 	default:

@@ -34,7 +34,7 @@ func Support() (version int, gaps []string, err error) {
 	if version < signalABI {
 		gaps = append(gaps, "signal the host's processes")
 	}
-	if version < socketABI {
+	if version < socketABI && nativeArchitecture == 0 {
 		gaps = append(gaps, "connect to Unix sockets")
 	}
 	return version, gaps, nil
@@ -57,6 +57,9 @@ func (p *Policy) ruleset() (*os.File, error) {
 	grant(config.HandledAccessFS, devices...)
 	if p.WriteAnywhere {
 		grant(config.HandledAccessFS&^readRights, "/")
+	}
+	if p.UnixSockets {
+		grant(ll.AccessFSResolveUnix, "/")
 	}
 
 	var rules []landlock.Rule
@@ -84,8 +87,16 @@ func (p *Policy) ruleset() (*os.File, error) {
 	return os.NewFile(uintptr(fd), "ruleset"), nil
 }
 
+// restrictor names the helper that applies the policy on this kernel.
+func (p *Policy) restrictor() string {
+	if version, _, _ := Support(); version >= socketABI || nativeArchitecture == 0 || p.UnixSockets || p.WriteAnywhere {
+		return restrictorName
+	}
+	return socketlessName
+}
+
 // restrict binds the calling thread, and so the program that it executes next.
-func restrict(ruleset int) error {
+func restrict(ruleset int, socketless bool) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("forbid new privileges: %w", err)
 	}
@@ -94,6 +105,11 @@ func restrict(ruleset int) error {
 	}
 	if err := ll.LandlockRestrictSelf(ruleset, 0); err != nil {
 		return fmt.Errorf("apply the Landlock rules: %w", err)
+	}
+	if socketless {
+		if err := closeUnixSockets(); err != nil {
+			return err
+		}
 	}
 	// The host may itself have inherited open files.
 	return unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC)

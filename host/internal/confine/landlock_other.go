@@ -14,4 +14,6 @@ func Support() (version int, gaps []string, err error) { return 0, nil, errNoLan
 
 func (*Policy) ruleset() (*os.File, error) { return nil, errNoLandlock }
 
-func restrict(int) error { return errNoLandlock }
+func (*Policy) restrictor() string { return restrictorName }
+
+func restrict(int, bool) error { return errNoLandlock }

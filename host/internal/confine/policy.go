@@ -11,6 +11,8 @@ type Policy struct {
 	Write []string
 	// WriteAnywhere lifts the limit on changes, but not the one on reads.
 	WriteAnywhere bool
+	// UnixSockets, which WriteAnywhere implies, opens every Unix socket's path.
+	UnixSockets bool
 }
 
 // Reads reports whether the policy lets a program read path.

@@ -15,6 +15,8 @@ import (
 const (
 	supervisorName = "confine:supervise"
 	restrictorName = "confine:restrict"
+	// socketlessName is the restrictor that also closes Unix sockets.
+	socketlessName = restrictorName + "-socketless"
 )
 
 const (
@@ -26,12 +28,12 @@ const (
 )
 
 func init() {
-	if len(os.Args) < 2 || os.Args[0] != supervisorName && os.Args[0] != restrictorName {
+	if len(os.Args) < 2 || os.Args[0] != supervisorName && !isRestrictor(os.Args[0]) {
 		return
 	}
 	runtime.LockOSThread()
 	helper := supervise
-	if os.Args[0] == restrictorName {
+	if isRestrictor(os.Args[0]) {
 		helper = becomeRestricted
 	}
 	status, err := helper(os.Args[1:])
@@ -42,8 +44,10 @@ func init() {
 	syscall.Exit(status)
 }
 
+func isRestrictor(name string) bool { return name == restrictorName || name == socketlessName }
+
 func becomeRestricted(args []string) (int, error) {
-	if err := restrict(rulesetFD); err != nil {
+	if err := restrict(rulesetFD, os.Args[0] == socketlessName); err != nil {
 		return 0, err
 	}
 	return 0, syscall.Exec(args[0], args, os.Environ())
@@ -104,7 +108,7 @@ func start(args []string) (*child, error) {
 		return nil, err
 	}
 	path := args[0]
-	if path == restrictorName {
+	if isRestrictor(path) {
 		if path, err = executable(); err != nil {
 			return nil, err
 		}
