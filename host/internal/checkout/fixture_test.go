@@ -26,6 +26,8 @@ type forge struct {
 	*Manager
 	t                  *testing.T
 	bare, clone, state string
+	// faults answer the next requests in place of git.
+	faults chan http.HandlerFunc
 }
 
 // files maps paths to contents: "" deletes, and "-> target" makes a link.
@@ -33,7 +35,7 @@ type files map[string]string
 
 func newForge(t *testing.T, initial files) *forge {
 	root := t.TempDir()
-	f := &forge{t: t, bare: root + "/api.git", clone: root + "/clone", state: root + "/checkouts"}
+	f := &forge{t: t, bare: root + "/api.git", clone: root + "/clone", state: root + "/checkouts", faults: make(chan http.HandlerFunc, 8)}
 	f.git(root, "init", "--quiet", "--bare", "--initial-branch=trunk", f.bare)
 	f.git(root, "init", "--quiet", "--initial-branch=trunk", f.clone)
 	f.commit("refs/heads/trunk", initial)
@@ -47,7 +49,12 @@ func newForge(t *testing.T, initial files) *forge {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		backend.ServeHTTP(w, r)
+		select {
+		case fault := <-f.faults:
+			fault(w, r)
+		default:
+			backend.ServeHTTP(w, r)
+		}
 	}))
 	t.Cleanup(server.Close)
 	f.Manager = NewManager(Options{

@@ -45,7 +45,7 @@ func (m *Manager) Prepare(ctx context.Context, sessionID string, request abi.Che
 }
 
 func (m *Manager) prepare(ctx context.Context, sessionID string, mirror *mirror, request abi.Checkout) error {
-	o, err := mirror.update(ctx, request)
+	o, err := mirror.updatePatiently(ctx, request)
 	if err != nil {
 		return err
 	}
