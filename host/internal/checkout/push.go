@@ -16,6 +16,8 @@ type Change struct {
 	Message     string
 	AuthorName  string
 	AuthorEmail string
+	// Confirm, if set, is asked once the files have been read. Its error stops the push.
+	Confirm func() error
 }
 
 // Pushed describes a branch that holds the agent's changes.
@@ -73,6 +75,11 @@ func (m *Manager) Push(ctx context.Context, sessionID string, change Change) (Pu
 	refuseSecrets := func(name, content string) error { return m.checkSecrets(ctx, e, name, content) }
 	if pushed.Commit, err = e.commit(ctx, "refs/heads/pushed", change, pushed.Files, refuseSecrets); err != nil {
 		return pushed, err
+	}
+	if change.Confirm != nil {
+		if err := change.Confirm(); err != nil {
+			return pushed, err
+		}
 	}
 	remote, err := mirror.online(ctx, e.ledger)
 	if err != nil {

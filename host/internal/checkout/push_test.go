@@ -3,6 +3,7 @@
 package checkout
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -147,6 +148,12 @@ func TestPushRefuses(t *testing.T) {
 	f.write(f.bare, files{"hooks/pre-receive": "#!/bin/sh\necho protected branch; exit 1\n"})
 	refused("s", "protected branch")
 	f.write(f.bare, files{"hooks/pre-receive": ""})
+
+	overtaken := fix
+	overtaken.Confirm = func() error { return fmt.Errorf("%w: overtaken", ErrRefused) }
+	_, err = f.Push(t.Context(), "s", overtaken)
+	require.ErrorContains(t, err, "overtaken")
+	require.Empty(t, f.git(f.bare, "branch", "--list", fix.Branch))
 
 	fork := f.commit("refs/pull/7/head", files{".github/workflows/ci.yml": "theirs\n"})
 	f.write(f.prepare("fork", fork, "refs/pull/7/head"), files{"a": "new\n"})

@@ -11,6 +11,7 @@ import (
 	"github.com/hookcell/hookcell/host/internal/markdown"
 	"github.com/hookcell/hookcell/host/internal/origin"
 	"github.com/hookcell/hookcell/host/internal/remote"
+	"github.com/hookcell/hookcell/host/internal/session"
 )
 
 // maxListed bounds the withheld files that a description names.
@@ -29,6 +30,7 @@ func (a *attempt) pullRequest(ctx context.Context) (outcome, error) {
 
 	pushed, err := a.options.Checkouts.Push(ctx, a.session.ID, checkout.Change{
 		Branch: branch, Message: markdown.Title(title), AuthorName: "hookcell", AuthorEmail: "hookcell@hookcell.invalid",
+		Confirm: func() error { return a.confirmRun(ctx) },
 	})
 	switch {
 	case errors.Is(err, checkout.ErrNoChanges):
@@ -45,6 +47,15 @@ func (a *attempt) pullRequest(ctx context.Context) (outcome, error) {
 		posted, err = github.OpenPullRequest(ctx, repository, branch, pushed.Base, title, description)
 	}
 	return outcome{URL: posted.URL, Text: "Opened " + posted.URL}, err
+}
+
+// confirmRun fails once a retry or follow-up has begun, and may have changed the files.
+func (a *attempt) confirmRun(ctx context.Context) error {
+	now, err := session.Get(ctx, a.options.DB.Read(), a.session.ID)
+	if err == nil && now.Run != a.session.Run {
+		return errors.New("the session is running again")
+	}
+	return err
 }
 
 func (a *attempt) describe(pushed checkout.Pushed) string {
