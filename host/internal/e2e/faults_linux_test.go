@@ -80,6 +80,7 @@ func TestAFullDiskGives503UntilSpaceReturns(t *testing.T) {
 			}
 			return err != nil
 		})
+		require.Contains(t, h.CLIError("rules", "add", "another", hosttest.GoRule(t, "rules-examples/triage"), "--kind", "sentry"), "the host's disk is full")
 
 		require.NoError(t, os.Remove(filler))
 		h.Await("readiness", func() bool { return statusOf(h, "/ready", "") == http.StatusOK })

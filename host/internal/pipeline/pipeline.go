@@ -10,6 +10,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -140,6 +141,9 @@ func (p *Pipeline) Declare(ctx context.Context, err error, op *api.Contract, req
 	case ctx.Err() != nil:
 		problem = api.ErrUnavailable.With("the call was cancelled")
 		p.logger.Debug("call cancelled", "operation", op.Name, "request", requestID, "error", err)
+	case errors.Is(err, syscall.ENOSPC):
+		problem = api.ErrUnavailable.With("the host's disk is full")
+		p.logger.Warn("call failed", "operation", op.Name, "request", requestID, "error", err)
 	case store.Outage(err):
 		problem = api.ErrUnavailable.With("the database is unreachable or out of space")
 		p.logger.Warn("call failed", "operation", op.Name, "request", requestID, "error", err)

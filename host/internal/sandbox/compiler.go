@@ -32,6 +32,7 @@ const (
 	exitInvalid
 	exitTooSlow
 	exitTooLarge
+	exitNoSpace
 	exitFailed
 )
 
@@ -56,17 +57,25 @@ func compileStdin(dir string) (status int) {
 	binary, readErr := io.ReadAll(os.Stdin)
 	cache, err := wazero.NewCompilationCacheWithDir(dir)
 	if err = errors.Join(readErr, err); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return exitFailed
+		return report(err, exitFailed)
 	}
 	if _, err = wazero.NewRuntimeWithConfig(ctx, runtimeConfig().WithCompilationCache(cache)).CompileModule(ctx, binary); err == nil {
 		return 0
 	}
+	return report(err, exitInvalid)
+}
+
+// report prints an error and returns its exit status: the given one, unless the
+// system was at fault.
+func report(err error, status int) int {
 	fmt.Fprintln(os.Stderr, err)
-	if _, fromSystem := errors.AsType[syscall.Errno](err); fromSystem {
+	switch errno, fromSystem := errors.AsType[syscall.Errno](err); {
+	case errno == syscall.ENOSPC:
+		return exitNoSpace
+	case fromSystem:
 		return exitFailed
 	}
-	return exitInvalid
+	return status
 }
 
 func exitWhenOver(cpu time.Duration, memory uint64) {
@@ -114,6 +123,8 @@ func compile(ctx context.Context, binary []byte, dir string, limits Limits) erro
 		return badModule("compiling it takes more than %s (limits.rule.compileTime)", limits.CompileTime)
 	case exitTooLarge:
 		return badModule("compiling it takes more than %s of memory (limits.rule.compileMemory)", limits.CompileMemory)
+	case exitNoSpace:
+		return fmt.Errorf("store the compiled module: %w", syscall.ENOSPC)
 	}
 	return fmt.Errorf("run the compiler: %w: %s", err, message)
 }
