@@ -36,13 +36,15 @@ func (s *Service) Operations() []operation.Handler {
 // unless that is nil. The caller closes the module.
 func (s *Service) load(ctx context.Context, rule api.Rule, wasm []byte) (*dryrun.Rule, error) {
 	call, err := rules.NewCall(rule)
-	if err == nil && wasm == nil {
-		wasm, err = s.Rules.Wasm(ctx, rule.Digest)
-	}
 	if err != nil {
 		return nil, err
 	}
-	module, err := s.Engine.Load(ctx, wasm)
+	var module *sandbox.Module
+	if wasm == nil {
+		module, err = s.Rules.Load(ctx, rule.Digest)
+	} else {
+		module, err = s.Engine.Load(ctx, wasm)
+	}
 	if bad, ok := errors.AsType[*sandbox.ModuleError](err); ok {
 		err = api.ErrBadModule.With("%v", bad)
 	}

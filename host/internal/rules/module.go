@@ -64,11 +64,7 @@ func (m *module) load(ctx context.Context) (*sandbox.Module, error) {
 		return loaded, nil
 	}
 
-	var loaded *sandbox.Module
-	wasm, err := m.service.Wasm(ctx, m.digest)
-	if err == nil {
-		loaded, err = m.service.Engine.Load(ctx, wasm)
-	}
+	loaded, err := m.service.Load(ctx, m.digest)
 	if err != nil {
 		if ctx.Err() == nil && !m.closed.Load() {
 			m.failure.Store(&err)

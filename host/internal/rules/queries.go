@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hookcell/hookcell/host/api"
+	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/store"
 )
 
@@ -120,13 +121,18 @@ func (s *Service) Stored(ctx context.Context, id string, version int) (api.Rule,
 	return rule, err
 }
 
-// Wasm returns the module of a stored version.
-func (s *Service) Wasm(ctx context.Context, digest string) ([]byte, error) {
+// Load returns the module of a stored version, for the caller to close.
+func (s *Service) Load(ctx context.Context, digest string) (*sandbox.Module, error) {
+	if loaded := s.Engine.Share(digest); loaded != nil {
+		return loaded, nil
+	}
 	wasm, err := store.One(ctx, s.DB.Read(), store.Value[[]byte], `SELECT wasm FROM modules WHERE digest = $1`, digest)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = api.ErrNotFound.With("no module %s", digest)
+		return nil, api.ErrNotFound.With("no module %s", digest)
+	} else if err != nil {
+		return nil, err
 	}
-	return wasm, err
+	return s.Engine.Load(ctx, wasm)
 }
 
 // Removed reports whether there is no rule with the id.

@@ -123,6 +123,18 @@ func (e *Engine) Load(ctx context.Context, binary []byte) (*Module, error) {
 	return m, nil
 }
 
+// Share returns another hold on a module that is loaded, or else nil.
+func (e *Engine) Share(digest string) *Module {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s := e.shared[digest]
+	if s == nil || s.program.Load() == nil {
+		return nil
+	}
+	s.users++
+	return &Module{engine: e, digest: digest, shared: s}
+}
+
 // share adds a user. The first starts a load, which goes on while any is left.
 func (e *Engine) share(digest string, binary []byte) *shared {
 	e.mu.Lock()

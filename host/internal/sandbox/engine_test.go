@@ -134,8 +134,8 @@ func TestModulesShareAProgramUntilTheLastCloses(t *testing.T) {
 		group.Go(func() { modules[i] = load(t, e, fixture(t, "residue")) })
 	}
 	group.Wait()
-	last := modules[0]
-	for _, m := range modules[1:] {
+	last := e.Share(modules[0].Digest())
+	for _, m := range modules {
 		assert.Same(t, last.shared, m.shared)
 		m.Close()
 		m.Close()
@@ -152,6 +152,7 @@ func TestModulesShareAProgramUntilTheLastCloses(t *testing.T) {
 	assert.Len(t, cacheFiles(t, dir), 1)
 
 	last.Close()
+	assert.Nil(t, e.Share(last.Digest()))
 	await(t, "the compiled code to go", func() bool {
 		e.tidy(time.Now().Add(keepUnused))
 		return len(cacheFiles(t, dir)) == 0
