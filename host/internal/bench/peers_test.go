@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"path/filepath"
 	"testing"
 	"time"
 )
@@ -10,7 +11,10 @@ import (
 const roundTime = 2 * time.Second
 
 func BenchmarkThroughput(b *testing.B) {
-	servers := []server{startOctokit(b), startDebianWebhook(b), startFloor(b)}
+	servers := []server{
+		startOctokit(b), startDebianWebhook(b), startFloor(b, "The floor: net/http and HMAC alone"),
+		startFloor(b, "The same, waiting for a synced write", filepath.Join(b.TempDir(), "synced")),
+	}
 	for _, c := range []struct {
 		name string
 		setup

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,24 +73,18 @@ func alternate(b *testing.B, l load, figure func(result) float64, servers ...ser
 func byRate(r result) float64 { return r.perSecond }
 func byP99(r result) float64  { return float64(r.percentile(99)) }
 
-func (s server) proc(b *testing.B, file string) string {
-	content, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", s.pid, file))
-	require.NoError(b, err)
-	return string(content)
-}
-
 func (s server) cpuTime(b *testing.B) time.Duration {
-	_, after, _ := strings.Cut(s.proc(b, "stat"), ") ")
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.pid))
+	require.NoError(b, err)
+	_, after, _ := strings.Cut(string(stat), ") ")
 	fields := strings.Fields(after)
 	user, _ := strconv.Atoi(fields[11])
 	system, _ := strconv.Atoi(fields[12])
 	return time.Duration(user+system) * 10 * time.Millisecond
 }
 
-// memory returns a figure of /proc/PID/status, such as VmRSS, in MiB.
 func (s server) memory(b *testing.B, field string) int {
-	kib, _ := strconv.Atoi(regexp.MustCompile(field + `:\s+(\d+)`).FindStringSubmatch(s.proc(b, "status"))[1])
-	return kib >> 10
+	return int(hosttest.MemoryMiB(b, s.pid, field))
 }
 
 func (s server) resetPeakMemory(b *testing.B) {
@@ -119,8 +112,8 @@ func startPeer(b *testing.B, name string, command func(port string) *exec.Cmd) s
 	return server{name: name, address: address, pid: process.Process.Pid}
 }
 
-func startFloor(b *testing.B) server {
-	return startPeer(b, "Floor: net/http and HMAC", func(string) *exec.Cmd { return exec.Command(hosttest.Program(b, "host/internal/bench/floor")) })
+func startFloor(b *testing.B, name string, args ...string) server {
+	return startPeer(b, name, func(string) *exec.Cmd { return exec.Command(hosttest.Program(b, "host/internal/bench/floor"), args...) })
 }
 
 func startOctokit(b *testing.B) server {

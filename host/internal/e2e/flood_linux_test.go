@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -85,15 +84,10 @@ func BenchmarkUnsignedFlood(b *testing.B) {
 			for b.Loop() {
 				honest += flood(b, h, 200, 25_000_000)
 			}
-			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", h.PID()))
-			require.NoError(b, err)
-			_, line, _ := strings.Cut(string(status), "VmHWM:")
-			var peakKiB float64
-			_, err = fmt.Sscan(line, &peakKiB)
-			require.NoError(b, err)
-			b.ReportMetric(peakKiB/1024, "peak-MiB")
+			peak := hosttest.MemoryMiB(b, h.PID(), "VmHWM")
+			b.ReportMetric(peak, "peak-MiB")
 			b.ReportMetric(float64(honest), "honest-acknowledged")
-			require.Less(b, peakKiB/1024, 512.0)
+			require.Less(b, peak, 512.0)
 		})
 	}
 }

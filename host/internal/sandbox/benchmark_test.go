@@ -6,10 +6,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcell/hookcell/abi"
+	"github.com/hookcell/hookcell/host/internal/hosttest"
 )
 
 // cpuTime is what the process spends on n runs, for each. Unlike the wall
@@ -35,21 +34,11 @@ func cpuTime(b *testing.B, n int, run func()) float64 {
 	return float64(now()-start) / float64(n) / 1e3
 }
 
-// residentMiB reads VmRSS, or its peak VmHWM, on Linux.
-func residentMiB(b *testing.B, field string) float64 {
-	status, err := os.ReadFile("/proc/self/status")
-	if err != nil {
-		b.Skip("memory is measured on Linux only")
-	}
-	kiB, _ := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	return kiB / 1024
-}
-
 func settledMiB(b *testing.B) float64 {
 	for range 3 { // Machine code is freed by a finalizer.
 		debug.FreeOSMemory()
 	}
-	return residentMiB(b, "VmRSS")
+	return hosttest.MemoryMiB(b, os.Getpid(), "VmRSS")
 }
 
 func reviewBinary(b *testing.B) []byte {
@@ -173,7 +162,7 @@ func BenchmarkHostile(b *testing.B) {
 				m.shared.program.Load().busy.Wait()
 			}
 			b.ReportMetric(late.Seconds()*1e3, "ms-late")
-			b.ReportMetric(residentMiB(b, "VmHWM"), "peak-MiB")
+			b.ReportMetric(hosttest.MemoryMiB(b, os.Getpid(), "VmHWM"), "peak-MiB")
 		})
 	}
 }

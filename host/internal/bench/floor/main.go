@@ -1,5 +1,6 @@
 // Command floor is the least that a Go webhook receiver can do: read the body
-// into a pooled buffer and check its signature.
+// into a pooled buffer and check its signature. Given a file, it is also the
+// least that a durable one can do: it waits for a sync of the signature there.
 package main
 
 import (
@@ -16,6 +17,10 @@ import (
 func main() {
 	secret := []byte(os.Getenv("SECRET"))
 	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	store := func(string) {}
+	if len(os.Args) > 1 {
+		store = startSyncing(os.Args[1])
+	}
 	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body := buffers.Get().(*bytes.Buffer)
 		defer buffers.Put(body)
@@ -27,6 +32,7 @@ func main() {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
+		store(r.Header.Get("X-Hub-Signature-256"))
 		w.WriteHeader(http.StatusAccepted)
 	})))
 }
