@@ -12,6 +12,11 @@ const (
 	stint = 100 * time.Microsecond
 	// rowsPerStint is about what SQLite inserts in that time.
 	rowsPerStint = 8
+	// A rest is at most maxNaps naps, each of at most longestNap.
+	maxNaps    = 4
+	longestNap = 3 * time.Millisecond
+	// maxPacing bounds the wait of River, whose writes do not go through [DB.Write].
+	maxPacing = 500 * time.Millisecond
 )
 
 // pacer breaks up a transaction's work. The kernel can leave a thread that has
@@ -29,7 +34,8 @@ func (db *DB) WritePaced(ctx context.Context, hurried func() bool, fn func(*Tx) 
 	if db.postgres {
 		return db.Write(ctx, fn)
 	}
-	p := &pacer{hurried: func() bool { return db.writes.Load() > 1 || hurried() }, resumed: time.Now()}
+	began := time.Now()
+	p := &pacer{resumed: began, hurried: func() bool { return hurried() || db.writes.Load() > 1 || time.Since(began) > maxPacing }}
 	defer p.paceFileWrites()()
 	return db.write(ctx, &Tx{db: db, pacer: p}, fn)
 }
@@ -37,9 +43,18 @@ func (db *DB) WritePaced(ctx context.Context, hurried func() bool, fn func(*Tx) 
 // due reports whether the stint is over. A nil pacer has none.
 func (p *pacer) due() bool { return p != nil && time.Since(p.resumed) >= stint }
 
+// rest goes on for longer if it wakes late, which shows that the processors are wanted.
 func (p *pacer) rest() {
-	if !p.hurried() {
-		nap.For(stint)
+	length := time.Since(p.resumed)
+	for naps := 0; naps < maxNaps && !p.hurried(); naps++ {
+		length = min(length, longestNap)
+		due := time.Now().Add(length)
+		nap.For(length)
+		late := time.Since(due)
+		if late < stint {
+			break
+		}
+		length = 4 * late
 	}
 	p.resumed = time.Now()
 }

@@ -17,7 +17,7 @@ func TestAPacedWriteRestsAmongItsRowsAndInsideItsCommit(t *testing.T) {
 	rests, phase := map[string]int{}, "rows"
 	hurried := func() bool {
 		rests[phase]++
-		return false
+		return rests[phase] > 10
 	}
 	require.NoError(t, db.WritePaced(t.Context(), hurried, func(tx *store.Tx) error {
 		defer func() { phase = "commit" }()
