@@ -19,6 +19,8 @@ func mapFromFile(code []byte, dir string) error {
 	if _, err := file.Write(code); err != nil {
 		return err
 	}
+	// Left alone, the kernel would write all modules at once, ahead of the journal's syncs.
+	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
 	_, err = unix.MmapPtr(int(file.Fd()), 0, unsafe.Pointer(unsafe.SliceData(code)), uintptr(len(code)),
 		unix.PROT_READ|unix.PROT_EXEC, unix.MAP_PRIVATE|unix.MAP_FIXED)
 	return err
