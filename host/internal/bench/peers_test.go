@@ -3,7 +3,9 @@
 package bench
 
 import (
+	"cmp"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 )
@@ -28,7 +30,7 @@ func BenchmarkThroughput(b *testing.B) {
 		s, _ := startHookcell(b, c.name, c.setup)
 		servers = append(servers, s)
 	}
-	results := alternate(b, load{payloads: pullRequests(b), connections: connections, duration: roundTime}, byRate, servers...)
+	results := alternate(b, load{payloads: pullRequests(b), connections: connections, duration: roundTime}, servers...)
 	row := table("Server", "Deliveries/s", "CPU each", "To Octokit", "To Debian webhook")
 	for i, r := range results {
 		row("%s | %.0f | %d µs | %.2f | %.2f", servers[i].name, r.perSecond, r.cpu.Microseconds(),
@@ -36,14 +38,21 @@ func BenchmarkThroughput(b *testing.B) {
 	}
 }
 
+// The rounds are long, since the work that hookcell has left at the end of one
+// delays no request, and many, since the machine's own hiccups decide a p99.
 func BenchmarkLatency(b *testing.B) {
 	hookcell, _ := startHookcell(b, "hookcell, default config, 20 rules", setup{rules: 20})
 	servers := []server{startOctokit(b), hookcell}
 	l := load{payloads: pullRequests(b), connections: connections, duration: roundTime}
-	l.rate = alternate(b, l, byRate, servers[0])[0].perSecond / 2
-	row := table("Server", "Deliveries/s", "Median", "p99")
-	for i, r := range alternate(b, l, byP99, servers...) {
-		row("%s | %.0f | %s | %s", servers[i].name, r.perSecond, milliseconds(r.percentile(50)), milliseconds(r.percentile(99)))
+	l.rate, l.duration = alternate(b, l, servers[0])[0].perSecond/2, 5*time.Second
+	row := table("Server", "Deliveries/s", "Median", "p99", "p99.9", "p99 of the best, median and worst round")
+	for i, rounds := range takeTurns(b, l, 11, servers...) {
+		all := overall(rounds)
+		slices.SortFunc(rounds, func(x, y result) int { return cmp.Compare(x.percentile(99), y.percentile(99)) })
+		best, median, worst := rounds[0], rounds[len(rounds)/2], rounds[len(rounds)-1]
+		row("%s | %.0f | %s | %s | %s | %s, %s, %s", servers[i].name, all.perSecond,
+			milliseconds(all.percentile(50)), milliseconds(all.percentile(99)), milliseconds(all.percentile(99.9)),
+			milliseconds(best.percentile(99)), milliseconds(median.percentile(99)), milliseconds(worst.percentile(99)))
 	}
 }
 
@@ -58,7 +67,7 @@ func BenchmarkLargePayload(b *testing.B) {
 		idle = append(idle, s.memory(b, "VmRSS"))
 	}
 	row := table("Server", "25 MB, until settled", "Peak memory above idle")
-	for i, r := range alternate(b, load{payloads: ofSize(real, 25_000_000), connections: 1, count: 1}, byRate, servers...) {
+	for i, r := range alternate(b, load{payloads: ofSize(real, 25_000_000), connections: 1, count: 1}, servers...) {
 		row("%s | %.0f ms | %d MiB", servers[i].name, 1000/r.perSecond, servers[i].memory(b, "VmHWM")-idle[i])
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // middle is the median round of one server.
-func middle(b *testing.B, s server, l load) result { return alternate(b, l, byRate, s)[0] }
+func middle(b *testing.B, s server, l load) result { return alternate(b, l, s)[0] }
 
 func BenchmarkManyRules(b *testing.B) {
 	payloads := pullRequests(b)
@@ -54,7 +54,7 @@ func BenchmarkFullJournal(b *testing.B) {
 	full.measure(b, load{payloads: l.payloads, connections: connections, count: 1_000_000})
 	servers := []server{empty, full}
 	row := table("Journal", "Deliveries/s", "CPU each")
-	for i, r := range alternate(b, l, byRate, servers...) {
+	for i, r := range alternate(b, l, servers...) {
 		row("%s | %.0f | %d µs", servers[i].name, r.perSecond, r.cpu.Microseconds())
 	}
 }
@@ -89,7 +89,7 @@ func BenchmarkSpinningRule(b *testing.B) {
 	l := load{payloads: pullRequests(b), connections: connections, duration: roundTime, rate: 1000}
 	row := table("Beside one quick rule", "Settled by it, per second", "Median to acknowledge", "p99")
 	measure := func(name string) {
-		r := alternate(b, l, byP99, s)[0]
+		r := alternate(b, l, s)[0]
 		row("%s | %.0f | %s | %s", name, r.perSecond, milliseconds(r.percentile(50)), milliseconds(r.percentile(99)))
 	}
 	measure("Nothing")

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -49,29 +50,42 @@ func (s server) measure(b *testing.B, l load) result {
 	return result{float64(len(latencies)) / time.Since(start).Seconds(), (s.cpuTime(b) - cpu) / time.Duration(len(latencies)), latencies}
 }
 
-func (r result) percentile(p int) time.Duration { return r.latencies[len(r.latencies)*p/100] }
-
-// alternate measures each server in turn, after a round to warm up, and returns
-// each one's median round by the given figure.
-func alternate(b *testing.B, l load, figure func(result) float64, servers ...server) []result {
-	const rounds = 5
-	results := make([][]result, len(servers))
-	for range rounds + 1 {
-		for i, s := range servers {
-			results[i] = append(results[i], s.measure(b, l))
-		}
-	}
-	medians := make([]result, len(servers))
-	for i, all := range results {
-		all = all[1:]
-		slices.SortFunc(all, func(x, y result) int { return int(figure(x) - figure(y)) })
-		medians[i] = all[rounds/2]
-	}
-	return medians
+func (r result) percentile(p float64) time.Duration {
+	return r.latencies[int(float64(len(r.latencies))*p/100)]
 }
 
-func byRate(r result) float64 { return r.perSecond }
-func byP99(r result) float64  { return float64(r.percentile(99)) }
+// takeTurns measures each server in turn, after a round to warm up.
+func takeTurns(b *testing.B, l load, rounds int, servers ...server) [][]result {
+	results := make([][]result, len(servers))
+	for round := range rounds + 1 {
+		for i, s := range servers {
+			if r := s.measure(b, l); round > 0 {
+				results[i] = append(results[i], r)
+			}
+		}
+	}
+	return results
+}
+
+// overall returns the median rate of the rounds, with the latencies of them all.
+func overall(rounds []result) result {
+	slices.SortFunc(rounds, func(x, y result) int { return cmp.Compare(x.perSecond, y.perSecond) })
+	all := rounds[len(rounds)/2]
+	all.latencies = nil
+	for _, r := range rounds {
+		all.latencies = append(all.latencies, r.latencies...)
+	}
+	slices.Sort(all.latencies)
+	return all
+}
+
+// alternate returns each server's result over five rounds.
+func alternate(b *testing.B, l load, servers ...server) (results []result) {
+	for _, rounds := range takeTurns(b, l, 5, servers...) {
+		results = append(results, overall(rounds))
+	}
+	return results
+}
 
 func (s server) cpuTime(b *testing.B) time.Duration {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.pid))
