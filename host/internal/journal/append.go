@@ -13,6 +13,10 @@ import (
 // fewer and larger ones make for a shorter tail. A lone sender never waits.
 const groupInterval = 400 * time.Microsecond
 
+// A group above crowd shows that senders wait for each other. Nothing is then
+// slowed down for the tail's sake.
+const crowd = 6
+
 // arrival is a receipt on its way to disk.
 type arrival struct {
 	*Receipt
@@ -69,7 +73,7 @@ func (j *Journal) Append(receipt *Receipt, stored func()) error {
 		e.mu.Lock()
 		e.gathering = nil
 		e.mu.Unlock()
-		if len(g.arrivals) > 1 {
+		if size := len(g.arrivals); size > 1 && size <= crowd {
 			e.nextWrite = time.Now().Add(groupInterval)
 		}
 		g.err = j.store(g.arrivals)

@@ -56,9 +56,7 @@ func (b *batch) deliveries() (count int) {
 	return count
 }
 
-// crowded reports whether the receipts came in large groups. Senders are then
-// waiting for each other, and the quickest commit serves them best.
-func (b *batch) crowded() bool { return b.deliveries() > 6*len(b.packs) }
+func (b *batch) crowded() bool { return b.deliveries() > crowd*len(b.packs) }
 
 func (s *settlements) addRuleset(r *Ruleset) {
 	if !slices.Contains(s.rulesets, r) {
