@@ -57,10 +57,11 @@ func (j *Journal) Get(ctx context.Context, id int64) (api.Delivery, error) {
 	if err != nil {
 		return api.Delivery{}, err
 	}
-	r, err := j.row(ctx, id)
+	rows, err := j.rowsFrom(ctx, id, 1)
 	if err != nil {
 		return api.Delivery{}, err
 	}
+	r := rows[0]
 	ruleset, err := j.ruleset(ctx, r.rulesetID)
 	delivery, outcomes := describe(r, found[id]), found[id]
 	if err != nil || ruleset == nil {

@@ -34,22 +34,22 @@ func scanRow(s store.Row) (r row, err error) {
 	return r, err
 }
 
-func (j *Journal) row(ctx context.Context, id int64) (row, error) {
-	r, err := store.One(ctx, j.db.Read(), scanRow, `SELECT `+rowColumns+` FROM deliveries d WHERE id = $1`, id)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = noDelivery(id)
+// rowsFrom returns the rows of count ids, of which the first must exist.
+func (j *Journal) rowsFrom(ctx context.Context, id, count int64) ([]row, error) {
+	rows, err := store.All(ctx, j.db.Read(), scanRow,
+		`SELECT `+rowColumns+` FROM deliveries d WHERE id BETWEEN $1 AND $2 ORDER BY id`, id, id+count-1)
+	if err == nil && (len(rows) == 0 || rows[0].ID != id) {
+		return nil, api.ErrNotFound.With("no delivery %d", id)
 	}
-	return r, err
+	return rows, err
 }
-
-func noDelivery(id int64) error { return api.ErrNotFound.With("no delivery %d", id) }
 
 // Resolve finds a receipt by its id or, failing that, the latest one with that
 // provider's delivery id. With neither, the error is [api.ErrNotFound].
 func (j *Journal) Resolve(ctx context.Context, ref string) (int64, error) {
 	j.catchUp()
 	if id, err := strconv.ParseInt(ref, 10, 64); err == nil {
-		if _, err := j.row(ctx, id); !errors.Is(err, api.ErrNotFound) {
+		if _, err := j.rowsFrom(ctx, id, 1); !errors.Is(err, api.ErrNotFound) {
 			return id, err
 		}
 	}
@@ -96,12 +96,8 @@ func (r *Reader) row(ctx context.Context, id int64) (_ row, err error) {
 	if err := r.journal.reach(id); err != nil {
 		return row{}, err
 	}
-	r.ahead, err = store.All(ctx, r.journal.db.Read(), scanRow, `SELECT `+rowColumns+` FROM deliveries d WHERE id >= $1 ORDER BY id LIMIT $2`, id, readAhead)
-	if err != nil {
+	if r.ahead, err = r.journal.rowsFrom(ctx, id, readAhead); err != nil {
 		return row{}, err
-	}
-	if len(r.ahead) == 0 || r.ahead[0].ID != id {
-		return row{}, noDelivery(id)
 	}
 	return r.ahead[0], nil
 }
