@@ -37,7 +37,7 @@ func (db *DB) WritePaced(ctx context.Context, hurried func() bool, fn func(*Tx) 
 	began := time.Now()
 	p := &pacer{resumed: began, hurried: func() bool { return hurried() || db.writes.Load() > 1 || time.Since(began) > maxPacing }}
 	defer p.paceFileWrites()()
-	return db.write(ctx, &Tx{db: db, pacer: p}, fn)
+	return db.write(ctx, p, fn)
 }
 
 // due reports whether the stint is over. A nil pacer has none.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -39,9 +40,9 @@ func pacedPwrite(tls *libc.TLS, fd int32, data uintptr, size libc.Tsize_t, offse
 	return libc.Xpwrite(tls, fd, data, size, offset)
 }
 
-// The driver has no wrapper for SQLite's xSetSystemCall. In its translation
-// from C, a pointer or a function is a uintptr with the same bits.
-func init() {
+// replacePwrite calls SQLite's xSetSystemCall, which the driver does not wrap. In
+// its translation from C, a pointer or a function is a uintptr with the same bits.
+var replacePwrite = sync.OnceFunc(func() {
 	tls := libc.NewTLS()
 	defer tls.Close()
 	address := sqlite3.Xsqlite3_vfs_find(tls, 0)
@@ -50,6 +51,6 @@ func init() {
 	name, _ := libc.CString("pwrite")
 	defer libc.Xfree(tls, name)
 	setSystemCall(tls, address, name, reinterpret[uintptr](pacedPwrite))
-}
+})
 
 func reinterpret[To, From any](value From) To { return *(*To)(unsafe.Pointer(&value)) }

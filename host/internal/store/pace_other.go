@@ -2,4 +2,6 @@
 
 package store
 
+func replacePwrite() {}
+
 func (p *pacer) paceFileWrites() (stop func()) { return func() {} }

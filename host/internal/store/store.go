@@ -84,6 +84,7 @@ func (db *DB) connectSQLite(path string) error {
 		return err
 	}
 	_, _ = sqlite.Fdatasync(true) // where there is none, fsync stays
+	replacePwrite()
 	db.writer, err = openSQLite(path, 1, "_txlock=immediate", "_journal_mode=WAL", "_synchronous=FULL",
 		"_pragma=fullfsync(1)", "_pragma=cache_size(-16384)", "_pragma=journal_size_limit(67108864)")
 	if err != nil {

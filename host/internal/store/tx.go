@@ -20,10 +20,11 @@ type Tx struct {
 // error from fn, or the end of ctx before the commit, rolls it back and is
 // returned as it is. SQLite has one writer: fn must be quick and must not call Write.
 func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
-	return db.write(ctx, &Tx{db: db}, fn)
+	return db.write(ctx, nil, fn)
 }
 
-func (db *DB) write(ctx context.Context, tx *Tx, fn func(*Tx) error) error {
+func (db *DB) write(ctx context.Context, pacer *pacer, fn func(*Tx) error) error {
+	tx := &Tx{db: db, pacer: pacer}
 	db.writes.Add(1)
 	defer db.writes.Add(-1)
 	if err := tx.run(ctx, fn); err != nil {
