@@ -3,6 +3,7 @@ package hosttest
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -12,6 +13,9 @@ import (
 // MemoryMiB returns a figure of a Linux process: VmRSS, or its peak VmHWM.
 func MemoryMiB(t testing.TB, pid int, field string) float64 {
 	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("memory is measured on Linux only")
+	}
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	require.NoError(t, err)
 	_, line, _ := strings.Cut(string(status), field+":")
