@@ -33,7 +33,6 @@ type RowWriter struct {
 	tx     *Tx
 	rows   *Rows
 	values []any
-	err    error
 }
 
 // Rows returns a writer, whose last rows wait for [RowWriter.Flush].
@@ -41,7 +40,7 @@ func (tx *Tx) Rows(ctx context.Context, rows *Rows) *RowWriter {
 	return &RowWriter{ctx: ctx, tx: tx, rows: rows}
 }
 
-// Add takes one row's values. After an error it does nothing.
+// Add takes one row's values.
 func (w *RowWriter) Add(values ...any) {
 	w.values = append(w.values, values...)
 	if count := len(w.values) / w.rows.Width; count == maxRowsPerStatement || count == rowsPerStint && w.tx.pacer != nil {
@@ -49,19 +48,19 @@ func (w *RowWriter) Add(values ...any) {
 	}
 }
 
-// Flush runs the rows that wait, and returns the writer's first error.
+// Flush runs the rows that wait, and returns the transaction's first error.
 func (w *RowWriter) Flush() error {
-	for values := w.values; len(values) > 0 && w.err == nil; {
+	for values := w.values; len(values) > 0 && w.tx.failure == nil; {
 		if w.tx.pacer.due() {
 			w.tx.pacer.rest()
 		}
 		// Powers of two keep the number of distinct statements small.
 		count := 1 << (bits.Len(uint(len(values)/w.rows.Width)) - 1)
-		_, w.err = w.tx.ExecContext(w.ctx, w.rows.spell(rowsShape{count, w.tx.db.postgres}), values[:count*w.rows.Width]...)
+		_, _ = w.tx.ExecContext(w.ctx, w.rows.spell(rowsShape{count, w.tx.db.postgres}), values[:count*w.rows.Width]...)
 		values = values[count*w.rows.Width:]
 	}
 	w.values = w.values[:0]
-	return w.err
+	return w.tx.failure
 }
 
 func (r *Rows) spell(shape rowsShape) string {
@@ -80,6 +79,10 @@ func (r *Rows) spell(shape rowsShape) string {
 		rows[i] = "(" + strings.Join(row, ",") + ")"
 	}
 	query := strings.Replace(r.Query, "{{rows}}", strings.Join(rows, ","), 1)
+	if !shape.postgres {
+		// Otherwise SQLite copies each page that the statement changes, to undo it alone.
+		query = strings.Replace(query, "INSERT INTO", "INSERT OR FAIL INTO", 1)
+	}
 	r.spelled.Store(shape, query)
 	return query
 }

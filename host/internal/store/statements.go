@@ -62,12 +62,19 @@ func (tx *Tx) statement(ctx context.Context, query string) *sql.Stmt {
 	return nil
 }
 
-// ExecContext is [sql.Tx.ExecContext] with the statement compiled only once.
-func (tx *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	if statement := tx.statement(ctx, query); statement != nil {
-		return statement.ExecContext(ctx, args...)
+// ExecContext is [sql.Tx.ExecContext] with the statement compiled only once. Its
+// first error ends the transaction, as on PostgreSQL. SQLite may have rolled
+// back, and would commit each later statement by itself.
+func (tx *Tx) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, _ error) {
+	if tx.failure != nil {
+		return nil, tx.failure
 	}
-	return tx.Tx.ExecContext(ctx, query, args...)
+	if statement := tx.statement(ctx, query); statement != nil {
+		result, tx.failure = statement.ExecContext(ctx, args...)
+	} else {
+		result, tx.failure = tx.Tx.ExecContext(ctx, query, args...)
+	}
+	return result, tx.failure
 }
 
 // QueryRowContext is [sql.Tx.QueryRowContext] with the statement compiled only once.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -12,6 +13,8 @@ type Tx struct {
 	db         *DB
 	topics     []string
 	unprepared []string
+	// failure is the first error of [Tx.ExecContext].
+	failure error
 	// pacer is nil unless the transaction came from [DB.WritePaced].
 	pacer *pacer
 }
@@ -49,10 +52,8 @@ func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := fn(tx); err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
+	err = fn(tx)
+	if err := cmp.Or(err, tx.failure, ctx.Err()); err != nil {
 		return err
 	}
 	if err := tx.Commit(); err != nil {
