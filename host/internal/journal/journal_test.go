@@ -309,6 +309,7 @@ func TestPruneKeepsPendingAndRecentDeliveries(t *testing.T) {
 	cutoff := time.Now()
 	add(t, j, receipt("new", `{}`), false)
 	add(t, j, receipt("newest", `{}`), false)
+	require.NoError(t, j.Flush())
 
 	removed, err := j.Prune(t.Context(), cutoff, 1<<30)
 	require.NoError(t, err)

@@ -23,9 +23,9 @@ func (j *Journal) Size(ctx context.Context) (int64, error) {
 
 // Prune removes the oldest deliveries while they were stored before the cutoff
 // or the journal is above maxBytes, and returns how many. A pending delivery
-// stays, with those compressed beside it.
+// stays, with those compressed beside it, and so does one that is still in the intake.
 func (j *Journal) Prune(ctx context.Context, cutoff time.Time, maxBytes int64) (removed int64, err error) {
-	j.catchUp()
+	j.db.AwaitLull()
 	for after, more := int64(0), true; more; {
 		var count int64
 		err := j.db.Write(ctx, func(tx *store.Tx) (err error) {

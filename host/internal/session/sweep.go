@@ -43,6 +43,9 @@ func (s *Service) Run(ctx context.Context) error {
 				return nil
 			}
 		}
+		if s.now().Sub(swept) >= sweepInterval {
+			s.db.AwaitLull() // nothing is known to be due
+		}
 	}
 }
 

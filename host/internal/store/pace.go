@@ -15,6 +15,8 @@ const (
 	// A rest is at most maxNaps naps, each of at most longestNap.
 	maxNaps    = 4
 	longestNap = 3 * time.Millisecond
+	// After patience, a rest is one nap, so that the work ends before it must hurry.
+	patience = 150 * time.Millisecond
 	// maxPacing bounds the wait of River, whose writes do not go through [DB.Write].
 	maxPacing = 500 * time.Millisecond
 )
@@ -23,8 +25,8 @@ const (
 // just woken waiting for milliseconds behind one that never sleeps, and a small
 // sync waits behind a large one.
 type pacer struct {
-	hurried func() bool
-	resumed time.Time
+	hurried        func() bool
+	began, resumed time.Time
 }
 
 // WritePaced is [DB.Write] for bulk work that nobody waits for. On SQLite it
@@ -34,10 +36,19 @@ func (db *DB) WritePaced(ctx context.Context, hurried func() bool, fn func(*Tx) 
 	if db.postgres {
 		return db.Write(ctx, fn)
 	}
+	db.pacing.Lock()
+	defer db.pacing.Unlock()
 	began := time.Now()
-	p := &pacer{resumed: began, hurried: func() bool { return hurried() || db.writes.Load() > 1 || time.Since(began) > maxPacing }}
+	p := &pacer{began: began, resumed: began, hurried: func() bool { return hurried() || db.writes.Load() > 1 || time.Since(began) > maxPacing }}
 	defer p.paceFileWrites()()
 	return db.write(ctx, p, fn)
+}
+
+// AwaitLull returns once no paced transaction runs. Routine work calls it before
+// a write, which would otherwise hurry one.
+func (db *DB) AwaitLull() {
+	db.pacing.Lock()
+	defer db.pacing.Unlock()
 }
 
 // due reports whether the stint is over. A nil pacer has none.
@@ -51,7 +62,7 @@ func (p *pacer) rest() {
 		due := time.Now().Add(length)
 		nap.For(length)
 		late := time.Since(due)
-		if late < stint {
+		if late < stint || time.Since(p.began) > patience {
 			break
 		}
 		length = 4 * late

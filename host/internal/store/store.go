@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
@@ -37,6 +38,8 @@ type DB struct {
 	watchers       watchers
 	// writes counts the transactions that are running or waiting to.
 	writes atomic.Int32
+	// pacing is held during a paced transaction.
+	pacing sync.Mutex
 }
 
 // Open locks the data folder, opens the PostgreSQL database at postgresURL or,

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -147,4 +148,37 @@ func TestARowWriterKeepsItsFirstError(t *testing.T) {
 	})
 	require.ErrorContains(t, err, "constraint")
 	require.Empty(t, nodeIDs(t, db))
+}
+
+// A full disk ends a SQLite transaction as OR ROLLBACK does.
+func TestNoRowIsWrittenAfterSQLiteHasRolledBack(t *testing.T) {
+	db := storetest.OpenAt(t, t.TempDir(), "")
+	failing := &store.Rows{Width: 1, Query: `INSERT OR ROLLBACK INTO nodes (id) VALUES {{rows}}`}
+	sound := &store.Rows{Width: 3, Query: `INSERT INTO nodes (id, name, seen_at) VALUES {{rows}}`}
+	err := db.Write(t.Context(), func(tx *store.Tx) error {
+		first, second := tx.Rows(t.Context(), failing), tx.Rows(t.Context(), sound)
+		for id := range 200 {
+			first.Add(id)
+			second.Add(id, "name", 0)
+		}
+		return first.Flush()
+	})
+	require.ErrorContains(t, err, "NOT NULL")
+	require.Empty(t, nodeIDs(t, db))
+}
+
+func TestALullComesWhenThePacedWriteHasEnded(t *testing.T) {
+	db := storetest.OpenAt(t, t.TempDir(), "")
+	seen := make(chan []string)
+	require.NoError(t, db.WritePaced(t.Context(), func() bool { return false }, func(tx *store.Tx) error {
+		go func() {
+			db.AwaitLull()
+			ids, _ := store.All(t.Context(), db.Read(), store.Value[string], `SELECT id FROM nodes`)
+			seen <- ids
+		}()
+		time.Sleep(20 * time.Millisecond)
+		_, err := tx.ExecContext(t.Context(), addNode, "paced")
+		return err
+	}))
+	require.Equal(t, []string{"paced"}, <-seen)
 }
