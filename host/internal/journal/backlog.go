@@ -19,10 +19,10 @@ const waitingRules = `WITH RECURSIVE waiting (rule_id) AS (
 // Unclaimed returns the oldest call that this node could claim, for each rule
 // that has one.
 func (j *Journal) Unclaimed(ctx context.Context) ([]Call, error) {
-	return store.All(ctx, j.db.Read(), scanCall, waitingRules+`
-		SELECT c.delivery, c.rule_id, c.version FROM waiting JOIN pending_calls c ON c.rule_id = waiting.rule_id
-		AND c.delivery = (SELECT delivery FROM pending_calls WHERE rule_id = waiting.rule_id AND `+unowned+` ORDER BY delivery LIMIT 1)`,
-		j.node)
+	return store.All(ctx, j.db.Read(), scanCall, waitingRules+`, oldest (rule_id, delivery) AS MATERIALIZED (
+			SELECT rule_id, (SELECT delivery FROM pending_calls WHERE rule_id = waiting.rule_id AND `+unowned+` ORDER BY delivery LIMIT 1) FROM waiting)
+		SELECT delivery, rule_id, (SELECT version FROM pending_calls WHERE rule_id = oldest.rule_id AND delivery = oldest.delivery)
+		FROM oldest WHERE delivery IS NOT NULL`, j.node)
 }
 
 // Backlog counts the pending calls of each rule that has any, [AllRules] included.

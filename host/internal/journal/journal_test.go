@@ -155,6 +155,32 @@ func TestOnlyADeadNodesCallsCanBeClaimed(t *testing.T) {
 	require.Empty(t, claim(5))
 }
 
+// PostgreSQL's statistics mostly say that a rule has no pending call.
+func TestAClaimLooksOnceAtABacklogThatSurprisesThePlanner(t *testing.T) {
+	db := storetest.Open(t)
+	j := open(t, db, "one")
+	const backlog = `INSERT INTO pending_calls (rule_id, delivery, version, owner)
+		WITH RECURSIVE ids (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM ids WHERE id < 1000) SELECT 'a', id, 7, '' FROM ids`
+	for _, statement := range []string{backlog, `UPDATE pending_calls SET rule_id = '', owner = 'one'`, `ANALYZE pending_calls`, backlog} {
+		_, err := db.Exec(t.Context(), statement)
+		require.NoError(t, err)
+	}
+	calls, err := j.Claim("a", 2)
+	require.NoError(t, err)
+	require.Len(t, calls, 2)
+	unclaimed, err := j.Unclaimed(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, []Call{{Receipt: 3, RuleID: "a", Version: 7}}, unclaimed)
+
+	if db.Postgres() {
+		require.NoError(t, db.Write(t.Context(), func(tx *store.Tx) error {
+			plan, err := store.All(t.Context(), tx, store.Value[string], `EXPLAIN ANALYZE `+claimOldest, "one", "a", 128)
+			require.Regexp(t, `Limit .* loops=1\)`, strings.Join(plan, "\n"))
+			return err
+		}))
+	}
+}
+
 func TestFailedWriteIsReportedAndSettlementsSurviveIt(t *testing.T) {
 	j := open(t, storetest.Open(t), "one")
 	id := add(t, j, receipt("before", `{}`), true)

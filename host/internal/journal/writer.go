@@ -191,11 +191,15 @@ func (w *writer) settle(ctx context.Context, tx *store.Tx, s *settlements, fanne
 	return fanOuts.Flush()
 }
 
+// claimOldest names a last id. Given IN, PostgreSQL runs the limited query again
+// for each call of a backlog that its statistics do not yet show.
+const claimOldest = `UPDATE pending_calls SET owner = $1
+	WHERE rule_id = $2 AND ` + unowned + ` AND delivery <= (SELECT max(delivery) FROM (
+		SELECT delivery FROM pending_calls WHERE rule_id = $2 AND ` + unowned + ` ORDER BY delivery LIMIT $3) AS oldest)
+	RETURNING delivery, rule_id, version`
+
 func (w *writer) claim(ctx context.Context, tx *store.Tx, c *claim) (err error) {
-	c.calls, err = store.All(ctx, tx, scanCall, `UPDATE pending_calls SET owner = $1
-		WHERE rule_id = $2 AND delivery IN (
-			SELECT delivery FROM pending_calls WHERE rule_id = $2 AND `+unowned+` ORDER BY delivery LIMIT $3)
-		RETURNING delivery, rule_id, version`, w.node, c.ruleID, c.limit)
+	c.calls, err = store.All(ctx, tx, scanCall, claimOldest, w.node, c.ruleID, c.limit)
 	slices.SortFunc(c.calls, func(a, b Call) int { return cmp.Compare(a.Receipt, b.Receipt) })
 	return err
 }
