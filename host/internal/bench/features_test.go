@@ -30,7 +30,8 @@ limits: {sessions: {perRulePerHour: 1000000, perDay: 1000000}}`
 
 // BenchmarkFeatures times what users do, through each interface, on both databases.
 func BenchmarkFeatures(b *testing.B) {
-	postgres, err := pgtest.Start("fsync = on")
+	// Autovacuum would otherwise first analyse the new database after the benchmark.
+	postgres, err := pgtest.Start("fsync = on", "autovacuum_naptime = 1s")
 	require.NoError(b, err)
 	b.Cleanup(func() { require.NoError(b, postgres.Close()) })
 	onSQLite, onPostgres := timeFeatures(b, ""), timeFeatures(b, postgres.URL)

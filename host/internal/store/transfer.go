@@ -45,7 +45,9 @@ func (db *DB) Import(ctx context.Context, source *DB) error {
 		if err := tx.importJobs(ctx, source); err != nil {
 			return fmt.Errorf("copy the job queue: %w", err)
 		}
-		return nil
+		// Until autovacuum came by, the first queries would read whole tables.
+		_, err := tx.ExecContext(ctx, `ANALYZE `+strings.Join(tables, ", "))
+		return err
 	})
 }
 
