@@ -39,14 +39,19 @@ func BenchmarkThroughput(b *testing.B) {
 }
 
 // The rounds are long, since the work that hookcell has left at the end of one
-// delays no request, and many, since the machine's own hiccups decide a p99.
+// delays no request, and many, since the machine's own hiccups decide a p99. The
+// peer's top rate is taken before each: once the machine has slowed, half of an
+// earlier one can be more than the peer can do.
 func BenchmarkLatency(b *testing.B) {
 	hookcell, _ := startHookcell(b, "hookcell, default config, 20 rules", setup{rules: 20})
-	servers := []server{startOctokit(b), hookcell}
-	l := load{payloads: pullRequests(b), connections: connections, duration: roundTime}
-	l.rate, l.duration = alternate(b, l, servers[0])[0].perSecond/2, 5*time.Second
+	servers := []server{startOctokit(b), startFloor(b, "The floor, waiting for a synced write", filepath.Join(b.TempDir(), "synced")), hookcell}
+	payloads := pullRequests(b)
+	halfOfPeer := func() load {
+		top := servers[0].measure(b, load{payloads: payloads, connections: connections, duration: time.Second})
+		return load{payloads: payloads, connections: connections, duration: 5 * time.Second, rate: top.perSecond / 2}
+	}
 	row := table("Server", "Deliveries/s", "Median", "p99", "p99.9", "p99 of the best, median and worst round")
-	for i, rounds := range takeTurns(b, l, 11, servers...) {
+	for i, rounds := range takeTurns(b, halfOfPeer, 11, servers...) {
 		all := overall(rounds)
 		slices.SortFunc(rounds, func(x, y result) int { return cmp.Compare(x.percentile(99), y.percentile(99)) })
 		best, median, worst := rounds[0], rounds[len(rounds)/2], rounds[len(rounds)-1]

@@ -55,9 +55,10 @@ func (r result) percentile(p float64) time.Duration {
 }
 
 // takeTurns measures each server in turn, after a round to warm up.
-func takeTurns(b *testing.B, l load, rounds int, servers ...server) [][]result {
+func takeTurns(b *testing.B, nextLoad func() load, rounds int, servers ...server) [][]result {
 	results := make([][]result, len(servers))
 	for round := range rounds + 1 {
+		l := nextLoad()
 		for i, s := range servers {
 			if r := s.measure(b, l); round > 0 {
 				results[i] = append(results[i], r)
@@ -81,7 +82,7 @@ func overall(rounds []result) result {
 
 // alternate returns each server's result over five rounds.
 func alternate(b *testing.B, l load, servers ...server) (results []result) {
-	for _, rounds := range takeTurns(b, l, 5, servers...) {
+	for _, rounds := range takeTurns(b, func() load { return l }, 5, servers...) {
 		results = append(results, overall(rounds))
 	}
 	return results
