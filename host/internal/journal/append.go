@@ -8,10 +8,14 @@ import (
 	"github.com/hookcell/hookcell/host/internal/nap"
 )
 
-// groupInterval is the least time from a write that was shared to the next. A
-// sync takes as much processor time as two deliveries, so when it is quick,
-// fewer and larger ones make for a shorter tail. A lone sender never waits.
-const groupInterval = 400 * time.Microsecond
+// After a write that was shared, the next waits until groupInterval has passed, or
+// its first delivery has waited for maxGathering. A sync takes as much processor
+// time as two deliveries, so when it is quick, fewer and larger ones make for a
+// shorter tail. A lone sender never waits.
+const (
+	groupInterval = 400 * time.Microsecond
+	maxGathering  = 200 * time.Microsecond
+)
 
 // A group above crowd shows that senders wait for each other. Nothing is then
 // slowed down for the tail's sake.
@@ -67,8 +71,9 @@ func (j *Journal) Append(receipt *Receipt, stored func()) error {
 	e.mu.Unlock()
 
 	if leads {
+		gathered := time.Now().Add(maxGathering)
 		e.turn.Lock()
-		nap.For(time.Until(e.nextWrite))
+		nap.For(min(time.Until(e.nextWrite), time.Until(gathered)))
 		runtime.Gosched() // requests that are ready to run join the group
 		e.mu.Lock()
 		e.gathering = nil
