@@ -41,21 +41,8 @@ func (db *DB) migrate(ctx context.Context) error {
 		if err := tx.Lock(ctx, "migrate"); err != nil {
 			return fmt.Errorf("wait for another node's migration: %w", err)
 		}
-		if err := db.applyMigrations(ctx, goose.DialectPostgres, postgresWords); err != nil {
-			return err
-		}
-		return tx.leavePacksUncompressed(ctx)
+		return db.applyMigrations(ctx, goose.DialectPostgres, postgresWords)
 	})
-}
-
-// leavePacksUncompressed keeps PostgreSQL from trying to compress them a second
-// time. As a migration, it would shut out nodes that can read the result.
-func (tx *Tx) leavePacksUncompressed(ctx context.Context) error {
-	done, err := One(ctx, tx, Value[bool], `SELECT attstorage = 'e' FROM pg_attribute WHERE attrelid = 'packs'::regclass AND attname = 'data'`)
-	if err == nil && !done {
-		_, err = tx.ExecContext(ctx, `ALTER TABLE packs ALTER data SET STORAGE EXTERNAL`)
-	}
-	return err
 }
 
 func (db *DB) applyMigrations(ctx context.Context, dialect goose.Dialect, words *strings.Replacer) error {

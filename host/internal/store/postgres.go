@@ -40,6 +40,20 @@ func (db *DB) connectPostgres(postgresURL string) error {
 	return nil
 }
 
+// leavePacksUncompressed keeps PostgreSQL from trying to compress them a second
+// time. It is no migration, which would shut out nodes that can read the result.
+// Other nodes' deliveries queue behind its lock, so it does not outwait a dump.
+func (db *DB) leavePacksUncompressed(ctx context.Context) error {
+	done, err := One(ctx, db.reader, Value[bool], `SELECT attstorage = 'e' FROM pg_attribute WHERE attrelid = 'packs'::regclass AND attname = 'data'`)
+	if err != nil || done {
+		return err
+	}
+	return db.Write(ctx, func(tx *Tx) error {
+		_, err := tx.ExecContext(ctx, `SET LOCAL lock_timeout = '250ms'; ALTER TABLE packs ALTER data SET STORAGE EXTERNAL`)
+		return err
+	})
+}
+
 // commitContext outlives ctx, since cancelling a commit under way leaves its
 // result unknown. It does end for a PostgreSQL server that has gone silent.
 func (db *DB) commitContext(ctx context.Context) (_ context.Context, release func()) {

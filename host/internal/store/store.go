@@ -74,6 +74,9 @@ func Open(ctx context.Context, folder, postgresURL string) (_ *DB, err error) {
 	if err := db.migrate(ctx); err != nil {
 		return nil, err
 	}
+	if db.postgres {
+		_ = db.leavePacksUncompressed(ctx) // it only saves time, and the next start tries again
+	}
 	return db, nil
 }
 

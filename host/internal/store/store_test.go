@@ -182,3 +182,32 @@ func TestALullComesWhenThePacedWriteHasEnded(t *testing.T) {
 	}))
 	require.Equal(t, []string{"paced"}, <-seen)
 }
+
+func TestAPackIsStoredAsItCame(t *testing.T) {
+	db, data := storetest.Open(t), make([]byte, 100_000)
+	_, err := db.Exec(t.Context(), `INSERT INTO packs (id, count, stored_at, size, data) VALUES (1, 1, 0, 0, $1)`, data)
+	require.NoError(t, err)
+	size := "length"
+	if db.Postgres() {
+		size = "pg_column_size"
+	}
+	stored, err := store.One(t.Context(), db.Read(), store.Value[int], `SELECT `+size+`(data) FROM packs`)
+	require.NoError(t, err)
+	require.Equal(t, len(data), stored)
+}
+
+func TestANodeStartsBesideALongReadOfAnOlderDatabase(t *testing.T) {
+	url := storetest.URL(t)
+	if url == "" {
+		t.Skip("SQLite has one node")
+	}
+	db := storetest.OpenAt(t, t.TempDir(), url)
+	_, err := db.Exec(t.Context(), `ALTER TABLE packs ALTER data SET STORAGE EXTENDED`)
+	require.NoError(t, err)
+	dump, err := db.Read().BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+	_, err = dump.Exec(`LOCK TABLE packs IN ACCESS SHARE MODE`)
+	require.NoError(t, err)
+	storetest.OpenAt(t, t.TempDir(), url)
+	require.NoError(t, dump.Commit(), "the start outlasted the reader")
+}
