@@ -2,23 +2,13 @@ package journal
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"time"
-
-	"github.com/hookcell/hookcell/host/internal/nap"
-)
-
-// After a write that was shared, the next waits until groupInterval has passed, or
-// its first delivery has waited for maxGathering. A sync takes as much processor
-// time as two deliveries, so when it is quick, fewer and larger ones make for a
-// shorter tail. A lone sender never waits.
-const (
-	groupInterval = 400 * time.Microsecond
-	maxGathering  = 200 * time.Microsecond
 )
 
 // A group above crowd shows that senders wait for each other. Nothing is then
-// slowed down for the tail's sake.
+// spent on a shorter tail: the next group does not overlap it, and no commit is paced.
 const crowd = 6
 
 // arrival is a receipt on its way to disk.
@@ -32,22 +22,48 @@ type arrival struct {
 // group is the arrivals that share a write. The first to join does the writing.
 type group struct {
 	arrivals []arrival
+	packs    []*pack
 	err      error
 	done     chan struct{}
 }
 
-// entrance stores one group at a time, while the next one gathers.
+// entrance stores groups in order, while the next one gathers.
 type entrance struct {
+	// A group is stored while it holds one of these, which number from 0.
+	slots chan int
+
 	mu        sync.Mutex
 	gathering *group
+	// crowdDone is closed once the latest crowd is stored.
+	crowdDone <-chan struct{}
 
-	// turn is held while a group is stored, and guards what follows.
-	turn      sync.Mutex
-	nextWrite time.Time
+	// turn guards what follows.
+	turn sync.Mutex
 	// intake is nil if a delivery is acknowledged only from the database.
 	intake *intake
+	// unsynced holds the groups in the intake that wait for a sync, oldest first.
+	unsynced []*group
 	// rulesetsStored holds when each ruleset's used_at was last refreshed.
 	rulesetsStored map[int64]time.Time
+}
+
+func (e *entrance) open(slots int) {
+	e.slots = make(chan int, slots)
+	for slot := range slots {
+		e.slots <- slot
+	}
+}
+
+// halt returns once no group is being stored, and lets none start until resume.
+func (e *entrance) halt() (resume func()) {
+	for range cap(e.slots) {
+		<-e.slots
+	}
+	return func() {
+		for slot := range cap(e.slots) {
+			e.slots <- slot
+		}
+	}
 }
 
 // Append returns once the receipt is on disk. With no stored function it is
@@ -66,71 +82,106 @@ func (j *Journal) Append(receipt *Receipt, stored func()) error {
 	if leads {
 		e.gathering = &group{done: make(chan struct{})}
 	}
-	g := e.gathering
+	g, crowdDone := e.gathering, e.crowdDone
 	g.arrivals = append(g.arrivals, a)
 	e.mu.Unlock()
 
 	if leads {
-		gathered := time.Now().Add(maxGathering)
-		e.turn.Lock()
-		nap.For(min(time.Until(e.nextWrite), time.Until(gathered)))
+		slot := <-e.slots
+		if crowdDone != nil {
+			<-crowdDone
+		}
 		runtime.Gosched() // requests that are ready to run join the group
 		e.mu.Lock()
-		e.gathering = nil
-		e.mu.Unlock()
-		if size := len(g.arrivals); size > 1 && size <= crowd {
-			e.nextWrite = time.Now().Add(groupInterval)
+		if e.gathering = nil; len(g.arrivals) > crowd {
+			e.crowdDone = g.done
 		}
-		g.err = j.store(g.arrivals)
-		e.turn.Unlock()
-		close(g.done)
+		e.mu.Unlock()
+		j.store(g, slot)
+		e.slots <- slot
 	}
 	<-g.done
 	return g.err
 }
 
-func (j *Journal) store(arrivals []arrival) error {
-	for _, a := range arrivals {
+func (j *Journal) store(g *group, slot int) {
+	e := &j.entrance
+	g.packs = newPacks(g.arrivals, j.node)
+	e.turn.Lock()
+	defer e.turn.Unlock()
+	if err := j.write(g); err != nil || e.intake == nil {
+		g.end(err)
+		return
+	}
+	e.unsynced = append(e.unsynced, g)
+	file := e.intake.current
+	if file.size >= intakeFileSize {
+		// The next write may go to the other file, and its sync would not cover this one.
+		j.synced(g, file.sync(slot))
+		j.signal() // so that this file is free again before the other fills
+		return
+	}
+	e.turn.Unlock()
+	err := file.sync(slot)
+	e.turn.Lock()
+	j.synced(g, err)
+}
+
+// write commits a group, or puts it in the intake without a sync.
+func (j *Journal) write(g *group) error {
+	for _, a := range g.arrivals {
 		if err := j.storeRuleset(a.Ruleset); err != nil {
 			return err
 		}
 	}
-	packs, err := newPacks(arrivals, j.node), error(nil)
-	if j.entrance.intake == nil {
-		err = j.await(func(b *batch) { b.packs = append(b.packs, packs...) })
-	} else {
-		err = j.takeIn(packs)
+	now := time.Now().UnixMilli()
+	for _, p := range g.packs {
+		p.StoredAt = now
 	}
-	if err != nil {
-		return err
+	in := j.entrance.intake
+	if in == nil {
+		return j.await(func(b *batch) { b.packs = append(b.packs, g.packs...) })
 	}
-	for i, a := range arrivals {
-		if a.ID = packs[0].first + int64(i); a.stored != nil {
-			a.stored()
-		}
-	}
-	return nil
-}
-
-// takeIn puts packs in the intake, and leaves them for a later commit.
-func (j *Journal) takeIn(packs []*pack) error {
 	// While the database takes no writes, no rule could settle either.
 	if err := j.Healthy(); err != nil {
 		return err
 	}
-	in := j.entrance.intake
 	if in.full(j.committed.Load()) {
 		if err := j.Flush(); err != nil {
 			return err
 		}
 	}
-	if err := in.append(packs, j.committed.Load()); err != nil {
-		return err
+	return in.append(g.packs, j.committed.Load())
+}
+
+// synced takes the result of a sync that began after g was written. Success
+// covers g and the groups before it, and leaves their packs for a later commit.
+// A failure may concern any group that still waits.
+func (j *Journal) synced(g *group, err error) {
+	e := &j.entrance
+	count := slices.Index(e.unsynced, g) + 1
+	if err != nil && len(e.unsynced) > 0 {
+		count = len(e.unsynced)
+		e.intake.retract(e.unsynced[0].packs[0])
 	}
-	j.later(bulkLinger, func(b *batch) { b.packs = append(b.packs, packs...) })
-	if in.current.size >= intakeFileSize {
-		j.signal() // so that this file is free again before the other fills
+	for _, ended := range e.unsynced[:count] {
+		if err == nil {
+			j.later(bulkLinger, func(b *batch) { b.packs = append(b.packs, ended.packs...) })
+			j.db.Notify(Topic)
+		}
+		ended.end(err)
 	}
-	j.db.Notify(Topic)
-	return nil
+	e.unsynced = slices.Delete(e.unsynced, 0, count)
+}
+
+func (g *group) end(err error) {
+	defer close(g.done)
+	if g.err = err; err != nil {
+		return
+	}
+	for i, a := range g.arrivals {
+		if a.ID = g.packs[0].first + int64(i); a.stored != nil {
+			a.stored()
+		}
+	}
 }

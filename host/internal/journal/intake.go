@@ -29,6 +29,9 @@ const (
 	maxIntakeFileSize = 2 * intakeFileSize
 )
 
+// overlappingSyncs lets a group start its sync while the one before waits for the disk.
+const overlappingSyncs = 2
+
 // A record is one pack. Its header holds, in little-endian order, the CRC-32C of
 // all that follows, the first id, and the lengths of the pack's JSON and data.
 // A file is records from offset 0, up to the first that does not check.
@@ -45,16 +48,20 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 type intake struct {
 	current, other *intakeFile
 	// last is the id of the latest receipt.
-	last   int64
-	buffer bytes.Buffer
+	last int64
+	// doubtful is set while current may end in records that were refused. Their ids
+	// will be given again, so they must be overwritten before other is used.
+	doubtful bool
+	buffer   bytes.Buffer
 }
 
 type intakeFile struct {
 	path string
-	// file is nil until the first write.
-	file *os.File
-	size int64
-	last int64
+	// handles has one for each slot, from the first write on. Linux reports a failed
+	// write-back once to each, so that no sync takes the news from another.
+	handles []*os.File
+	size    int64
+	last    int64
 }
 
 // openIntake also returns the packs that follow the id committed.
@@ -108,9 +115,9 @@ func (in *intake) full(committed int64) bool {
 	return in.current.size >= maxIntakeFileSize && in.current.last > committed && in.other.last > committed
 }
 
-// append gives the packs their ids, and returns once they are on disk.
+// append gives the packs their ids, and writes them to the current file.
 func (in *intake) append(packs []*pack, committed int64) error {
-	if in.current.size >= intakeFileSize && in.current.last > committed && in.other.last <= committed {
+	if in.current.size >= intakeFileSize && in.current.last > committed && in.other.last <= committed && !in.doubtful {
 		in.current, in.other = in.other, in.current
 	}
 	if in.current.last <= committed {
@@ -121,7 +128,7 @@ func (in *intake) append(packs []*pack, committed int64) error {
 	}
 	last := in.last
 	for _, p := range packs {
-		p.first = last + 1
+		p.first, p.offset = last+1, in.current.size+int64(in.buffer.Len())
 		last = p.last()
 		if err := appendRecord(&in.buffer, p); err != nil {
 			return err
@@ -130,11 +137,17 @@ func (in *intake) append(packs []*pack, committed int64) error {
 	size := in.buffer.Len()
 	// A blank header keeps what the file held before from being read as records.
 	in.buffer.Write(make([]byte, headerSize))
-	if err := in.current.write(in.buffer.Bytes()); err != nil {
+	err := in.current.write(in.buffer.Bytes())
+	if in.doubtful = err != nil; err != nil {
 		return fmt.Errorf("write the journal: %w", err)
 	}
 	in.last, in.current.last, in.current.size = last, last, in.current.size+int64(size)
 	return nil
+}
+
+// retract gives up a pack of the current file, and all that follow it.
+func (in *intake) retract(p *pack) {
+	in.last, in.current.last, in.current.size, in.doubtful = p.first-1, p.first-1, p.offset, true
 }
 
 func appendRecord(buffer *bytes.Buffer, p *pack) error {
@@ -156,10 +169,7 @@ func appendRecord(buffer *bytes.Buffer, p *pack) error {
 // close removes the files that hold nothing beyond the id committed.
 func (in *intake) close(committed int64) (err error) {
 	for _, f := range []*intakeFile{in.current, in.other} {
-		if f.file != nil {
-			err = errors.Join(err, f.file.Close())
-		}
-		if f.last <= committed {
+		if err = errors.Join(err, f.close()); f.last <= committed {
 			err = errors.Join(err, f.remove())
 		}
 	}
@@ -167,20 +177,40 @@ func (in *intake) close(committed int64) (err error) {
 }
 
 func (f *intakeFile) write(records []byte) error {
-	if f.file == nil {
-		file, err := os.OpenFile(f.path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if f.handles == nil {
+		if err := f.open(); err != nil {
+			return errors.Join(err, f.close())
+		}
+	}
+	_, err := f.handles[0].WriteAt(records, f.size)
+	return err
+}
+
+func (f *intakeFile) open() error {
+	for range overlappingSyncs {
+		handle, err := os.OpenFile(f.path, os.O_CREATE|os.O_WRONLY, 0o600)
 		if err != nil {
 			return err
 		}
-		if err := store.Sync(filepath.Dir(f.path)); err != nil {
-			return errors.Join(err, file.Close())
-		}
-		f.file = file
+		f.handles = append(f.handles, handle)
 	}
-	if _, err := f.file.WriteAt(records, f.size); err != nil {
-		return err
+	return store.Sync(filepath.Dir(f.path))
+}
+
+// sync may run beside a write, and beside another slot's sync.
+func (f *intakeFile) sync(slot int) error {
+	if err := syncData(f.handles[slot]); err != nil {
+		return fmt.Errorf("write the journal: %w", err)
 	}
-	return syncData(f.file)
+	return nil
+}
+
+func (f *intakeFile) close() (err error) {
+	for _, handle := range f.handles {
+		err = errors.Join(err, handle.Close())
+	}
+	f.handles = nil
+	return err
 }
 
 func (f *intakeFile) remove() error { return os.RemoveAll(f.path) }

@@ -106,7 +106,7 @@ func TestIntakeRecoversWhatIsUncommitted(t *testing.T) {
 		case 0, 1:
 			commit(random.IntN(len(uncommitted) + 1))
 		case 2:
-			_, err := in.current.file.WriteAt([]byte{^byte(step)}, in.current.size-1-random.Int64N(int64(size)))
+			_, err := in.current.handles[0].WriteAt([]byte{^byte(step)}, in.current.size-1-random.Int64N(int64(size)))
 			require.NoError(t, err)
 			uncommitted = uncommitted[:len(uncommitted)-1]
 			fallthrough

@@ -89,6 +89,7 @@ type Journal struct {
 	wake            chan struct{}
 	linger          *time.Timer
 	done            chan struct{}
+	closeOnce       func() error
 
 	writer   writer
 	rulesets rulesetCache
@@ -98,7 +99,9 @@ type Journal struct {
 func Open(ctx context.Context, options Options) (*Journal, error) {
 	j := &Journal{db: options.DB, node: options.Node, log: options.Logger, next: newBatch(), wake: make(chan struct{}, 1), done: make(chan struct{})}
 	j.writer.node = j.node
+	slots := 1
 	if options.Intake != "" {
+		slots = overlappingSyncs
 		committed, err := store.One(ctx, j.db.Read(), store.Value[int64], `SELECT last_id FROM journal_head`)
 		if err == nil {
 			j.entrance.intake, j.next.packs, err = openIntake(options.Intake, committed)
@@ -108,6 +111,8 @@ func Open(ctx context.Context, options Options) (*Journal, error) {
 		}
 		j.committed.Store(committed)
 	}
+	j.entrance.open(slots)
+	j.closeOnce = sync.OnceValue(j.close)
 	j.linger = time.AfterFunc(time.Hour, j.signal)
 	go j.run()
 	j.catchUp()
@@ -188,17 +193,17 @@ func (j *Journal) reach(id int64) error {
 
 // Close stores what it can and stops the writer. Calls whose settlement is
 // lost stay pending.
-func (j *Journal) Close() error {
-	j.entrance.turn.Lock()
-	defer j.entrance.turn.Unlock()
+func (j *Journal) Close() error { return j.closeOnce() }
+
+func (j *Journal) close() error {
+	defer j.entrance.halt()()
 	j.mu.Lock()
-	again := j.closed
 	j.closed = true
 	j.mu.Unlock()
 	j.signal()
 	<-j.done
 	j.linger.Stop()
-	if again || j.entrance.intake == nil {
+	if j.entrance.intake == nil {
 		return nil
 	}
 	return j.entrance.intake.close(j.committed.Load())

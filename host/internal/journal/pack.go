@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"time"
 
 	"github.com/klauspost/compress/s2"
 )
@@ -25,6 +24,8 @@ type pack struct {
 
 	// first is the id of the first entry, once the pack has its place.
 	first int64
+	// offset is where its record starts, if it was written to an intake file.
+	offset int64
 	// owner is the node that runs the pending entries, if any does.
 	owner string
 	data  []byte
@@ -59,7 +60,7 @@ func newPacks(arrivals []arrival, owner string) (packs []*pack) {
 			}
 			count, data = len(payloads), compress(payloads...)
 		}
-		p := &pack{StoredAt: time.Now().UnixMilli(), Entries: make([]entry, count), owner: owner, data: data}
+		p := &pack{Entries: make([]entry, count), owner: owner, data: data}
 		for i, a := range arrivals[:count] {
 			p.Entries[i] = entry{
 				Kind: a.Kind, Source: a.Source, DeliveryID: a.DeliveryID, Event: a.Event.Name, ReceivedAt: a.ReceivedAt,

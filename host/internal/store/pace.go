@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"time"
-
-	"github.com/hookcell/hookcell/host/internal/nap"
 )
 
 // A paced transaction works for one stint, and then rests for as long.
@@ -60,7 +58,7 @@ func (p *pacer) rest() {
 	for naps := 0; naps < maxNaps && !p.hurried(); naps++ {
 		length = min(length, longestNap)
 		due := time.Now().Add(length)
-		nap.For(length)
+		nap(length)
 		late := time.Since(due)
 		if late < stint || time.Since(p.began) > patience {
 			break

@@ -4,12 +4,16 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 	"modernc.org/libc"
 	sqlite3 "modernc.org/sqlite/lib"
 )
+
+// nap can be shorter than [time.Sleep], which an idle process rounds up to a millisecond.
+func nap(d time.Duration) { _ = unix.Nanosleep(new(unix.NsecToTimespec(d.Nanoseconds())), nil) }
 
 // pacedThread is the one thread whose writes to SQLite's files are paced.
 type pacedThread struct {
