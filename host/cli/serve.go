@@ -55,10 +55,6 @@ func newServe(a *app) *cobra.Command {
 	return command
 }
 
-// ballastSize is allocated and never touched. The heap is small, so without it a
-// burst of deliveries brings a collection, and a pause for them, twice a second.
-const ballastSize = 64 << 20
-
 func (a *app) serve(ctx context.Context, load func() (config.Config, error)) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
@@ -67,21 +63,23 @@ func (a *app) serve(ctx context.Context, load func() (config.Config, error)) err
 	if err != nil {
 		return err
 	}
-	if os.Getenv("GOGC") == "" {
-		defer runtime.KeepAlive(make([]byte, ballastSize))
-	}
+	defer runtime.KeepAlive(newBallast())
 	secrets := &redact.Secrets{}
 	log := hclog.New(&hclog.LoggerOptions{
 		Output: secrets.Writer(a.stderr), Level: hclog.LevelFromString(c.Log.Level), JSONFormat: c.Log.Format == "json",
 	})
+	if wantsSpareProcessors(c) {
+		if err := slowMonitor(); err != nil {
+			log.Debug("the Go runtime's monitor keeps its pace", "error", err)
+		}
+	}
 	host, err := node.Open(ctx, c, log, secrets)
 	if err != nil {
 		return err
 	}
-	if c.Database == "" && c.Journal.Enabled && os.Getenv("GOMAXPROCS") == "" {
-		// The intake and SQLite's writer each keep a processor while they wait for
-		// the disk. The host has sized its pools by now, for the real cores.
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
+	if wantsSpareProcessors(c) {
+		// The host has sized its pools by now, for the real cores.
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + diskWaiters)
 	}
 	reloading, stop := context.WithCancel(ctx)
 	var reloader sync.WaitGroup

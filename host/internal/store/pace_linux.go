@@ -15,6 +15,9 @@ import (
 // nap can be shorter than [time.Sleep], which an idle process rounds up to a millisecond.
 func nap(d time.Duration) { _ = unix.Nanosleep(new(unix.NsecToTimespec(d.Nanoseconds())), nil) }
 
+// napSlack is the kernel's default. A thread may have inherited more, and would seem to wake late.
+const napSlack = 50 * time.Microsecond
+
 // pacedThread is the one thread whose writes to SQLite's files are paced.
 type pacedThread struct {
 	*pacer
@@ -27,6 +30,7 @@ var paced atomic.Pointer[pacedThread]
 // which is one long call into SQLite.
 func (p *pacer) paceFileWrites() (stop func()) {
 	runtime.LockOSThread()
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(napSlack), 0, 0, 0)
 	thread := &pacedThread{p, unix.Gettid()}
 	paced.CompareAndSwap(nil, thread)
 	return func() {
