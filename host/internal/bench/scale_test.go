@@ -28,6 +28,9 @@ func BenchmarkManyRules(b *testing.B) {
 			if readID {
 				// Acknowledgements outrun the rules, so a second's worth would take minutes to settle.
 				l.duration, l.count = 0, int64(min(200_000/rules, 10_000))
+			} else {
+				// Many rules need more than one round to fill their null caches.
+				s.measure(b, load{payloads: payloads, connections: connections, count: variants})
 			}
 			results = append(results, middle(b, s, l))
 			h.Stop()
