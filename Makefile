@@ -22,7 +22,7 @@ demo: build
 test:
 	go test -timeout 20m ./...
 
-lint test-all bench bench-all: export PATH := $(HOOKCELL_TEST_TOOLS)/conda/bin:$(HOOKCELL_TEST_TOOLS)/node_modules/.bin:$(PATH)
+lint test-all bench bench-all: export PATH := $(HOOKCELL_TEST_TOOLS)/bin:$(HOOKCELL_TEST_TOOLS)/conda/bin:$(HOOKCELL_TEST_TOOLS)/node_modules/.bin:$(PATH)
 
 test-all:
 	go test -tags tools -timeout 40m ./...

@@ -2,12 +2,11 @@ package adapters
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"net/http"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // MaxNameBytes bounds a delivery id and an event name, which are stored,

@@ -7,8 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/google/uuid"
+	"uuid"
 )
 
 // Spec is an [Adapter] made from a description of the provider.
@@ -111,7 +110,7 @@ func (s *Spec) identify(header http.Header, payload []byte) (Verified, error) {
 		return Verified{}, err
 	}
 	if id == "" {
-		id = uuid.NewString()
+		id = uuid.New().String()
 	}
 	event, err := s.read(s.Event, "event name", header, payload)
 	if err != nil {
@@ -126,7 +125,7 @@ func (s *Spec) identify(header http.Header, payload []byte) (Verified, error) {
 // Sign implements [Adapter].
 func (s *Spec) Sign(m Message) (http.Header, []byte, error) {
 	header := http.Header{"Content-Type": {jsonType}}
-	s.DeliveryID.Header.set(header, cmp.Or(m.DeliveryID, uuid.NewString()))
+	s.DeliveryID.Header.set(header, cmp.Or(m.DeliveryID, uuid.New().String()))
 	s.Event.Header.set(header, m.Event)
 	if err := s.Scheme.Sign(header, m); err != nil {
 		return nil, nil, err

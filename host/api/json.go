@@ -1,9 +1,9 @@
 package api
 
 import (
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 )
 
 // JSONOptions is how inputs and outputs are encoded. A nil slice is [], and raw

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"io"
 	"os"
@@ -10,7 +11,6 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mattn/go-isatty"
 
 	"github.com/hookcell/hookcell/host/api"

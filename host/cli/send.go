@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+	"uuid"
 
-	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
 	"github.com/hookcell/hookcell/adapters"
@@ -80,7 +80,7 @@ func localIngress(c config.Config) (string, error) {
 }
 
 func post(ctx context.Context, source sources.Config, url string, message adapters.Message) (sent, error) {
-	message.DeliveryID, message.Now = cmp.Or(message.DeliveryID, uuid.NewString()), time.Now()
+	message.DeliveryID, message.Now = cmp.Or(message.DeliveryID, uuid.New().String()), time.Now()
 	if message.Secret = []byte(source.Secret().First()); len(message.Secret) == 0 {
 		return sent{}, api.ErrInvalid.With("source %s has no secret in %s", source.Source, cmp.Or(source.SecretFile, "$"+source.SecretEnv)).
 			Suggest("Run this where the host runs, with the same --config and --data.")

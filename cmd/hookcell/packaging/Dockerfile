@@ -3,7 +3,7 @@
 #   docker build -f cmd/hookcell/packaging/Dockerfile -t hookcell .
 #
 # The image has git for checkouts and no agent: add yours in an image built from it.
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

@@ -3,6 +3,7 @@ package capability
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
@@ -14,8 +15,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hookcell/hookcell/host/internal/document"
 	"github.com/hookcell/hookcell/host/internal/redact"

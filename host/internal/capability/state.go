@@ -3,12 +3,11 @@ package capability
 import (
 	"context"
 	"database/sql"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"math"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/store"

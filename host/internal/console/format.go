@@ -2,6 +2,7 @@ package console
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -13,7 +14,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/text"

@@ -2,8 +2,7 @@ package document
 
 import (
 	"bytes"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 )
 
 // Text returns the characters of a valid JSON string. The result is a part of

@@ -8,8 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/hookcell/hookcell/abi"
 	"github.com/hookcell/hookcell/host/api"
@@ -52,7 +51,7 @@ func (s *Service) start(ctx context.Context, in api.Invocation) (task, error) {
 
 	// A retry under one idempotency key repeats the delivery id, so it finds the
 	// first session even if the node that made it died before it could answer.
-	id := cmp.Or(operation.Current(ctx).Repeat, uuid.NewString())
+	id := cmp.Or(operation.Current(ctx).Repeat, uuid.New().String())
 	// A session must not be left without its owner because the caller hung up.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), ruleWait)
 	defer cancel()

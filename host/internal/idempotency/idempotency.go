@@ -7,12 +7,11 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/store"

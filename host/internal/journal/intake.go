@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -11,8 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/store"

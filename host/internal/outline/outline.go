@@ -5,9 +5,8 @@ package outline
 import (
 	"bytes"
 	"context"
+	"encoding/json/jsontext"
 	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/document"

@@ -27,8 +27,8 @@ type toolchain struct {
 
 var toolchains = []toolchain{
 	{"Cargo.toml", `Rust 1.85 or later (https://rustup.rs), then "rustup target add wasm32-unknown-unknown"`, buildRust},
-	{"*.go", "Go 1.24 or later (https://go.dev/dl)", buildGo},
-	{"package.json", "Node.js 20.11 or later with npm (https://nodejs.org)", buildScript},
+	{"*.go", "Go 1.27 or later (https://go.dev/dl)", buildGo},
+	{"package.json", "Node.js 26 or later with npm (https://nodejs.org)", buildScript},
 	{"*.c", `clang and lld with the WebAssembly target ("apt install clang lld" or "brew install llvm lld")`, buildC},
 }
 

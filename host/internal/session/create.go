@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"math"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/hookcell/hookcell/abi"
 	"github.com/hookcell/hookcell/host/api"
@@ -191,7 +190,7 @@ func (c *change) newRecord(request Request, plan *answer.Plan) *record {
 	asked, delivery := plan.Request, request.Delivery
 	r := &record{
 		Session: api.Session{
-			ID: "webhook-" + uuid.Must(uuid.NewV7()).String(), Status: api.SessionQueued,
+			ID: "webhook-" + uuid.NewV7().String(), Status: api.SessionQueued,
 			Title: plan.Title, Prompt: asked.Prompt, WorkspacePath: plan.Workspace,
 			AgentPreset: asked.AgentPreset, PermissionPreset: asked.PermissionPreset, Inbox: plan.Inbox,
 			Model: plan.Model, Concurrency: asked.Concurrency, Checkout: asked.Checkout,
