@@ -11,7 +11,6 @@ import (
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/dispatch"
 	"github.com/hookcell/hookcell/host/internal/document"
-	"github.com/hookcell/hookcell/host/internal/journal"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/text"
 )
@@ -42,7 +41,7 @@ type Rule struct {
 // Register starts offering deliveries to a rule. Calling dispose hides the rule,
 // cancels its calls, waits for them and frees its id; it may be called twice.
 func (h *Host) Register(rule Rule) (dispose func(), err error) {
-	runnable := dispatch.Rule{Member: journal.Member{ID: rule.ID, Events: slices.Clone(rule.Events)}, Kind: rule.Kind, Grants: rule.Grants}
+	runnable := dispatch.Rule{ID: rule.ID, Events: slices.Clone(rule.Events), Kind: rule.Kind, Grants: rule.Grants}
 	switch {
 	case rule.Run != nil && rule.Module != nil:
 		return nil, fmt.Errorf("webhook rule %q has both Run and Module", rule.ID)

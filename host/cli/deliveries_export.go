@@ -49,7 +49,7 @@ func (a *app) exportDelivery(ctx context.Context, in api.ExplainInput, folder st
 	if len(explanation.Rules) != 1 {
 		return api.ErrInvalid.With("--rule must name a rule")
 	}
-	payload, err := api.DeliveriesPayload.Call(ctx, client, api.PayloadInput{DeliveryRef: api.DeliveryRef{ID: delivery.ID}})
+	payload, err := api.DeliveriesPayload.Call(ctx, client, api.PayloadInput{ID: delivery.ID})
 	if err != nil {
 		return err
 	}

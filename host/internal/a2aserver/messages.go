@@ -50,7 +50,7 @@ func (x exchange) start(ctx context.Context, r *a2a.SendMessageRequest) (task ap
 		}
 		return task, a2a.NewError(a2a.ErrUnsupportedOperation, "a task takes one message; send this one without a taskId")
 	}
-	in := api.InvokeInput{Invocation: api.Invocation{ContextID: r.Message.ContextID}, Wait: new(api.Duration(0))}
+	in := api.InvokeInput{ContextID: r.Message.ContextID, Wait: new(api.Duration(0))}
 	if in.Key, err = x.skill(ctx, r); err != nil {
 		return task, err
 	}

@@ -54,7 +54,7 @@ func (x exchange) CancelTask(ctx context.Context, r *a2a.CancelTaskRequest) (*a2
 }
 
 func (x exchange) ListTasks(ctx context.Context, r *a2a.ListTasksRequest) (*a2a.ListTasksResponse, error) {
-	in := api.TaskListInput{PageInput: api.PageInput{Limit: r.PageSize, Cursor: r.PageToken}, ContextID: r.ContextID}
+	in := api.TaskListInput{Limit: r.PageSize, Cursor: r.PageToken, ContextID: r.ContextID}
 	response := &a2a.ListTasksResponse{Tasks: []*a2a.Task{}, PageSize: in.Size()}
 	if r.StatusTimestampAfter != nil {
 		in.Since = *r.StatusTimestampAfter
@@ -93,7 +93,7 @@ func (x exchange) SubscribeToTask(ctx context.Context, r *a2a.SubscribeToTaskReq
 
 // follow returns when the task has ended. Emit, if not nil, sees its events.
 func (x exchange) follow(ctx context.Context, task api.Task, emit func(pipeline.Output) error) error {
-	in := api.TaskEventsInput{TaskRef: api.TaskRef{ID: task.ID}, Tail: api.Tail{Follow: true}}
+	in := api.TaskEventsInput{ID: task.ID, Follow: true}
 	_, err := execute[api.TaskEvent](ctx, x, api.TasksEvents.Contract, in, pipeline.Call{Emit: emit})
 	return err
 }

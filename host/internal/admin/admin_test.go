@@ -63,7 +63,7 @@ func TestREST(t *testing.T) {
 
 func TestLargeUploadIsRefusedWithItsReason(t *testing.T) {
 	client := apitest.Start(t).Admin
-	note := apitest.NoteInput{NoteRef: apitest.NoteRef{ID: "a"}, Text: "big", Attachment: make([]byte, 8<<20)}
+	note := apitest.NoteInput{ID: "a", Text: "big", Attachment: make([]byte, 8<<20)}
 	_, err := apitest.NotesAdd.Call(t.Context(), client, note)
 	assert.ErrorIs(t, err, api.ErrTooLarge)
 	_, err = apitest.NotesAdd.Call(t.Context(), &api.Client{URL: client.URL, Token: "wrong"}, note)

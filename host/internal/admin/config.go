@@ -16,7 +16,7 @@ type Config struct {
 
 // DefaultConfig listens on loopback and keeps a year of audit entries.
 func DefaultConfig() Config {
-	return Config{Listener: rest.Listener{Listen: "127.0.0.1:3080"}, AuditRetention: 365 * 24 * time.Hour}
+	return Config{Listen: "127.0.0.1:3080", AuditRetention: 365 * 24 * time.Hour}
 }
 
 // Validate names the key that is wrong.

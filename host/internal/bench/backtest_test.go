@@ -22,7 +22,7 @@ func BenchmarkBacktest(b *testing.B) {
 		ingress := s.measure(b, load{payloads: payloads, connections: 32, count: size - stored})
 		stored = size
 
-		in := api.BacktestInput{RuleUpdateInput: api.RuleUpdateInput{RuleRef: api.RuleRef{ID: "rule-0"}, Module: ruleModule(b, 1)}}
+		in := api.BacktestInput{ID: "rule-0", Module: ruleModule(b, 1)}
 		var report api.Backtest
 		s.resetPeakMemory(b)
 		cpu, start := s.cpuTime(b), time.Now()

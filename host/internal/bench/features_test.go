@@ -62,7 +62,7 @@ func timeFeatures(b *testing.B, database string) (figures []figure) {
 	took("A delivery, until its confined agent has run", func() {
 		sent++
 		h.Send("pull_request", fmt.Sprint(sent), match)
-		for in := (api.SessionsListInput{SessionFilter: api.SessionFilter{DeliveryID: fmt.Sprint(sent)}}); ; time.Sleep(time.Millisecond) {
+		for in := (api.SessionsListInput{DeliveryID: fmt.Sprint(sent)}); ; time.Sleep(time.Millisecond) {
 			if found := hosttest.Call(h, api.SessionsList, in).Items; len(found) > 0 && found[0].Status.Finished() {
 				require.Equal(b, api.SessionSucceeded, found[0].Status, found[0].Reason)
 				return
@@ -72,12 +72,12 @@ func timeFeatures(b *testing.B, database string) (figures []figure) {
 	module := distinctModules
 	took("REST: upload a Go module whose code is already compiled", func() {
 		module++
-		hosttest.Call(h, api.RulesUpdate, api.RuleUpdateInput{RuleRef: api.RuleRef{ID: "rule-20"}, Module: ruleModule(b, module)})
+		hosttest.Call(h, api.RulesUpdate, api.RuleUpdateInput{ID: "rule-20", Module: ruleModule(b, module)})
 	})
 	unseen, err := os.ReadFile(hosttest.GoRule(b, "rules-examples/triage"))
 	require.NoError(b, err)
 	start := time.Now()
-	hosttest.Call(h, api.RulesAdd, api.RuleAddInput{RuleRef: api.RuleRef{ID: "triage"}, Kind: "sentry", Module: unseen})
+	hosttest.Call(h, api.RulesAdd, api.RuleAddInput{ID: "triage", Kind: "sentry", Module: unseen})
 	figures = append(figures, figure{"REST: upload and compile a Go module, once", milliseconds(time.Since(start))})
 	for _, size := range []int{50, 500} {
 		page := api.PageInput{Limit: size}
@@ -85,7 +85,7 @@ func timeFeatures(b *testing.B, database string) (figures []figure) {
 		took(fmt.Sprintf("REST: list %d sessions", size), func() { hosttest.Call(h, api.SessionsList, api.SessionsListInput{PageInput: page}) })
 	}
 	took("REST: a field of a 25 MB payload", func() {
-		hosttest.Call(h, api.DeliveriesPayload, api.PayloadInput{DeliveryRef: api.DeliveryRef{ID: "large"}, Pointer: "/action"})
+		hosttest.Call(h, api.DeliveriesPayload, api.PayloadInput{ID: "large", Pointer: "/action"})
 	})
 	rate("REST: stream stored deliveries", streamRate(b, h))
 	took("MCP: list 50 deliveries", func() { callTool(b, h, `{"name":"deliveries_list","arguments":{"limit":50}}`) })
@@ -126,7 +126,7 @@ func matching(payloads []signed, rule int) (all []signed) {
 func streamRate(b *testing.B, h *hosttest.Host) float64 {
 	const count = 20_000
 	enough, seen, start := errors.New("enough"), 0, time.Now()
-	err := api.DeliveriesWatch.Call(b.Context(), h.Client, api.DeliveryWatchInput{Tail: api.Tail{After: "0"}}, func(api.Delivery) error {
+	err := api.DeliveriesWatch.Call(b.Context(), h.Client, api.DeliveryWatchInput{After: "0"}, func(api.Delivery) error {
 		if seen++; seen == count {
 			return enough
 		}

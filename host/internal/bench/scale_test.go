@@ -98,6 +98,6 @@ func BenchmarkSpinningRule(b *testing.B) {
 	measure("Nothing")
 	loop, err := os.ReadFile(hosttest.Path("host/internal/sandbox/testdata/loop.wasm"))
 	require.NoError(b, err)
-	hosttest.Call(h, api.RulesAdd, api.RuleAddInput{RuleRef: api.RuleRef{ID: "spin"}, Kind: "github", Module: loop})
+	hosttest.Call(h, api.RulesAdd, api.RuleAddInput{ID: "spin", Kind: "github", Module: loop})
 	measure("A spinning rule")
 }

@@ -188,7 +188,7 @@ func awaitCalls(h *hosttest.Host, count int64) {
 }
 
 func addRule(b *testing.B, h *hosttest.Host, number int, s setup) {
-	in := api.RuleAddInput{RuleRef: api.RuleRef{ID: fmt.Sprint("rule-", number)}, Kind: "github", Module: ruleModule(b, number%distinctModules)}
+	in := api.RuleAddInput{ID: fmt.Sprint("rule-", number), Kind: "github", Module: ruleModule(b, number%distinctModules)}
 	preset := "standard"
 	if s.agent != "" {
 		preset, in.Grants = s.agent, api.Grants{Agents: []string{s.agent}, Workspaces: []string{h.Workspace}}

@@ -68,7 +68,7 @@ func interpreterOf(script string) string {
 	if !isScript {
 		return ""
 	}
-	for _, word := range strings.Fields(line) {
+	for word := range strings.FieldsSeq(line) {
 		if filepath.Base(word) != "env" && !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
 			return word
 		}

@@ -72,8 +72,8 @@ func TestJavaScript(t *testing.T) {
 			`return Object.keys(d)`: `["kind","source","deliveryId","receivedAt","event","config"]`,
 			`try { host.call("x") } catch {}; return [d.result === undefined, "result" in d]`: `[true,false]`,
 			`const f = () => f(); try { f() } catch (e) { return e instanceof RangeError }`:   `true`,
-			`return "x".repeat(20e6).length`:                                                  `20000000`,
-			`return undefined`:                                                                ``,
+			`return "x".repeat(20e6).length`: `20000000`,
+			`return undefined`:               ``,
 		} {
 			got := run(t, `{"big": 9007199254740993, "safe": 9007199254740991, "list": [-9007199254740993], "float": 1e21}`, code)
 			assert.Equal(t, want, string(got.Answer), "%s\n%s", code, got.Reason)

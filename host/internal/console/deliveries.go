@@ -57,7 +57,7 @@ func byInterest(rules []api.RuleExplanation) []api.RuleExplanation {
 
 func outlinePart(v *visit) {
 	query := v.r.URL.Query()
-	in := api.OutlineInput{PageInput: api.PageInput{Limit: outlineSize, Cursor: query.Get("cursor")}}
+	in := api.OutlineInput{Limit: outlineSize, Cursor: query.Get("cursor")}
 	in.ID, in.Pointer = v.id(), query.Get("pointer")
 	v.showPart("outline", struct {
 		api.Page[api.PayloadMember]
@@ -66,7 +66,7 @@ func outlinePart(v *visit) {
 }
 
 func payloadFile(v *visit) {
-	in := api.PayloadInput{DeliveryRef: api.DeliveryRef{ID: v.id()}, Pointer: v.r.URL.Query().Get("pointer")}
+	in := api.PayloadInput{ID: v.id(), Pointer: v.r.URL.Query().Get("pointer")}
 	v.download("delivery-"+in.ID+".json", string(read(v, api.DeliveriesPayload, in).Payload))
 }
 

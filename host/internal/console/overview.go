@@ -45,13 +45,13 @@ func overviewPage(v *visit) {
 	o.Activity = readIfAllowed(v, api.DeliveriesActivity, api.ActivityInput{Hours: o.Period.Hours})
 	o.Usage = readIfAllowed(v, api.SessionsUsage, api.SessionsUsageInput{Hours: o.Period.Hours})
 	o.Held = readIfAllowed(v, api.SessionsList, api.SessionsListInput{PageInput: few, Status: api.SessionHeld})
-	o.Recent = readIfAllowed(v, api.SessionsList, api.SessionsListInput{PageInput: api.PageInput{Limit: 2 * overviewRows}})
-	o.Rules = readIfAllowed(v, api.RulesList, api.RuleListInput{PageInput: api.PageInput{Limit: 500}})
+	o.Recent = readIfAllowed(v, api.SessionsList, api.SessionsListInput{Limit: 2 * overviewRows})
+	o.Rules = readIfAllowed(v, api.RulesList, api.RuleListInput{Limit: 500})
 	o.Sources = readIfAllowed(v, api.SourcesList, api.None{})
 
 	if o.Recent != nil {
 		if len(o.Recent.Items) == 0 && o.Rules != nil && o.Sources != nil {
-			first := read(v, api.DeliveriesList, api.DeliveryListInput{PageInput: api.PageInput{Limit: 1}})
+			first := read(v, api.DeliveriesList, api.DeliveryListInput{Limit: 1})
 			accepted := slices.ContainsFunc(o.Sources.Items, func(s api.Source) bool { return s.Accepted > 0 })
 			o.Steps = &steps{HasRule: len(o.Rules.Items) > 0, HasDelivery: accepted || len(first.Items) > 0}
 		}

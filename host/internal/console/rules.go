@@ -45,7 +45,7 @@ func rulePage(v *visit) {
 	case "":
 		refresh, d.Times = slowly, timeBuckets(d.Stats)
 		d.Deliveries = readIfAllowed(v, api.DeliveriesList, api.DeliveryListInput{
-			PageInput: api.PageInput{Limit: recentDeliveries}, DeliveryFilter: api.DeliveryFilter{Rule: ref.ID},
+			Limit: recentDeliveries, Rule: ref.ID,
 		})
 	case "versions":
 		d.Versions = read(v, api.RulesVersions, ref).Items

@@ -35,7 +35,7 @@ var errEnough = errors.New("the reply holds enough of the transcript")
 
 func (v *visit) readTranscript(session api.Session, after string) transcript {
 	t, size := transcript{Last: after}, 0
-	in := api.SessionLogsInput{SessionRef: api.SessionRef{ID: session.ID}, Tail: api.Tail{After: after}}
+	in := api.SessionLogsInput{ID: session.ID, After: after}
 	v.execute(api.SessionsLogs.Contract, pipeline.Call{Body: encode(in), Emit: func(output pipeline.Output) error {
 		if t.More = len(t.Entries) == transcriptEvents || size > transcriptBytes; t.More {
 			return errEnough

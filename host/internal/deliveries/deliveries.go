@@ -133,7 +133,7 @@ func (s *Service) Watch(ctx context.Context, in api.DeliveryWatchInput, emit fun
 
 func (s *Service) feedStart(ctx context.Context, after string, filter api.DeliveryFilter) (int64, error) {
 	if after == "" {
-		page, err := s.Journal.List(ctx, api.DeliveryListInput{PageInput: api.PageInput{Limit: feedHistory + 1}, DeliveryFilter: filter})
+		page, err := s.Journal.List(ctx, api.DeliveryListInput{Limit: feedHistory + 1, DeliveryFilter: filter})
 		if err != nil || len(page.Items) <= feedHistory {
 			return 0, err
 		}

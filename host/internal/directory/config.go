@@ -30,8 +30,8 @@ type Identity struct {
 // DefaultConfig has a neutral identity, and the page switched on.
 func DefaultConfig() Config {
 	return Config{
-		Identity: Identity{Name: "hookcell", Description: "Agents that take work over HTTP and A2A.", Version: "1.0.0"},
-		Page:     Page{Enabled: true, Preset: "dossier"},
+		Name: "hookcell", Description: "Agents that take work over HTTP and A2A.", Version: "1.0.0",
+		Page: Page{Enabled: true, Preset: "dossier"},
 	}
 }
 

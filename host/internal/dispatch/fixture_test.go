@@ -97,7 +97,7 @@ func (f *fixture) asked(ruleID string) (numbers []int) {
 
 // matching is a rule that asks for a session once gate, if any, is closed.
 func matching(id string, version int, gate <-chan struct{}) Rule {
-	return Rule{Member: journal.Member{ID: id, Version: version}, Kind: "github",
+	return Rule{ID: id, Version: version, Kind: "github",
 		Run: func(ctx context.Context, _ *document.Document, _ *sandbox.Trace) (sandbox.Result, error) {
 			if gate != nil {
 				select {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/hookcell/hookcell/abi"
 	"github.com/hookcell/hookcell/host/internal/document"
-	"github.com/hookcell/hookcell/host/internal/journal"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 )
 
@@ -93,7 +92,7 @@ func TestRouteCacheAgreesWithRunningEveryRule(t *testing.T) {
 		for i, events := range [][]string{nil, {"push"}} {
 			config, err := document.Parse(fmt.Appendf(nil, `{"seed":%d}`, 2*seed+i))
 			require.NoError(t, err)
-			added := target{&lane{}, &program{Rule: Rule{Member: journal.Member{Events: events}}}}
+			added := target{&lane{}, &program{Events: events}}
 			added.program.nulls.limit.Store([]int64{2 << 10, 1 << 20}[seed%2])
 			r.targets, configs[added] = append(r.targets, added), config
 		}
@@ -102,7 +101,7 @@ func TestRouteCacheAgreesWithRunningEveryRule(t *testing.T) {
 			if r.nulls.holds(&fields{doc: doc}) {
 				hits++
 			}
-			unsettled := r.unsettled(&flight{Receipt: journal.Receipt{Delivery: doc.Delivery()}, doc: doc})
+			unsettled := r.unsettled(&flight{Delivery: doc.Delivery(), doc: doc})
 			for _, each := range r.targets {
 				if !each.program.Wants(doc.Delivery().Event.Name) {
 					continue

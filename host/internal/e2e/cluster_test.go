@@ -216,7 +216,7 @@ func TestAnyNodeTakesAnyCall(t *testing.T) {
 	}
 
 	ref, last := api.SessionRef{ID: running.ID}, ""
-	err := api.SessionsLogs.Call(t.Context(), far.Client, api.SessionLogsInput{SessionRef: ref, Tail: api.Tail{Follow: true}},
+	err := api.SessionsLogs.Call(t.Context(), far.Client, api.SessionLogsInput{SessionRef: ref, Follow: true},
 		func(event api.SessionEvent) (err error) {
 			if event.Type == api.SessionEventStatus {
 				last = event.Text

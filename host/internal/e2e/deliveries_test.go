@@ -113,7 +113,7 @@ func TestEveryAcknowledgedDeliveryHasOneSessionAfterARestart(t *testing.T) {
 	for _, id := range acknowledged {
 		require.Equal(t, 1, counts[id], id)
 	}
-	duplicates := api.DeliveryListInput{DeliveryFilter: api.DeliveryFilter{Outcome: api.OutcomeDuplicate}}
+	duplicates := api.DeliveryListInput{Outcome: api.OutcomeDuplicate}
 	require.Empty(t, hosttest.Call(h, api.DeliveriesList, duplicates).Items, "a rerun mistook its own session for another's")
 }
 
@@ -159,7 +159,7 @@ func TestWatchResumesWithoutGapOrRepeat(t *testing.T) {
 		h.Send("ping", fmt.Sprint("d-", i), []byte(`{}`))
 	}
 	var seen []string
-	following := api.DeliveryWatchInput{Tail: api.Tail{After: "11", Follow: true}}
+	following := api.DeliveryWatchInput{After: "11", Follow: true}
 	require.ErrorIs(t, api.DeliveriesWatch.Call(t.Context(), h.Client, following, func(delivery api.Delivery) error {
 		if seen = append(seen, delivery.DeliveryID); len(seen) == 2 {
 			return io.EOF

@@ -40,7 +40,7 @@ func invoker(t *testing.T, h *hosttest.Host, base, name, key string) *api.Client
 func answerNext(h *hosttest.Host) {
 	claim := hosttest.Call(h, api.SessionsClaimNext, api.SessionClaimNextInput{Wait: api.Duration(hosttest.Patience / 2)})
 	hosttest.Call(h, api.SessionsComplete, api.SessionCompleteInput{
-		SessionRef: api.SessionRef{ID: claim.Session.ID}, Lease: claim.Lease, Result: claim.Session.Title + ": " + claim.Session.Prompt,
+		ID: claim.Session.ID, Lease: claim.Lease, Result: claim.Session.Title + ": " + claim.Session.Prompt,
 	})
 }
 
@@ -133,7 +133,7 @@ func TestEntrypoints(t *testing.T) {
 
 	t.Run("a retry after a restart finds its session", func(t *testing.T) {
 		alpha.IdempotencyKey = "ask:question-2:2026-07"
-		call := api.InvokeInput{Invocation: api.Invocation{EntrypointRef: api.EntrypointRef{Key: "ask"}, Input: []byte(`"again"`)}}
+		call := api.InvokeInput{Key: "ask", Input: []byte(`"again"`)}
 		var made, found api.Task
 		err := api.EntrypointsInvoke.Call(t.Context(), alpha, call, func(task api.Task) error { made = task; h.Stop(); return nil })
 		assert.ErrorIs(t, err, api.ErrUnavailable)

@@ -93,7 +93,7 @@ func addDeliveriesOfEachKind(t *testing.T, h *hosttest.Host) {
 
 func complete(h *hosttest.Host, deliveryID string, flags ...string) {
 	id := awaitStatus(h, deliveryID, api.SessionQueued)
-	lease := hosttest.Call(h, api.SessionsClaim, api.SessionClaimInput{SessionRef: api.SessionRef{ID: id}}).Lease
+	lease := hosttest.Call(h, api.SessionsClaim, api.SessionClaimInput{ID: id}).Lease
 	h.CLI(append([]string{"sessions", "complete", id, "--lease", lease, "--result", "the result of " + deliveryID}, flags...)...)
 }
 

@@ -110,10 +110,10 @@ agentPresets: {reader: {type: exec, command: [cat, note.txt]}}`, giteaURL)})
 
 		var echoes []api.Delivery
 		h.Await("the comment's own event", func() bool {
-			echoes = hosttest.Call(h, api.DeliveriesList, api.DeliveryListInput{DeliveryFilter: api.DeliveryFilter{Event: "issue_comment"}}).Items
+			echoes = hosttest.Call(h, api.DeliveriesList, api.DeliveryListInput{Event: "issue_comment"}).Items
 			return len(echoes) > 0
 		})
-		stored := hosttest.Call(h, api.DeliveriesPayload, api.PayloadInput{DeliveryRef: api.DeliveryRef{ID: echoes[0].ID}})
+		stored := hosttest.Call(h, api.DeliveriesPayload, api.PayloadInput{ID: echoes[0].ID})
 		echo := abi.Event{Name: "issue_comment", Payload: stored.Payload}
 		assert.True(t, origin.Of(abi.Delivery{Kind: "gitea", Event: echo}).Own, "%s", echo.Payload)
 	})

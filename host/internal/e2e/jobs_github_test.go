@@ -94,7 +94,7 @@ func TestTheFixGuideEndsInAPullRequest(t *testing.T) {
 		comment("own", map[string]any{"comment.body": state.Comments[0].Body + "\n\n@hookcell fix this"})
 		h.AwaitSettled()
 		assert.Len(t, h.Sessions(), 1)
-		assert.Empty(t, hosttest.Call(h, api.DeliveriesList, api.DeliveryListInput{DeliveryFilter: api.DeliveryFilter{Outcome: api.OutcomeFailed}}).Items)
+		assert.Empty(t, hosttest.Call(h, api.DeliveriesList, api.DeliveryListInput{Outcome: api.OutcomeFailed}).Items)
 		assert.Contains(t, h.CLI("deliveries", "get", "own"), "own replies caused this event")
 	})
 }

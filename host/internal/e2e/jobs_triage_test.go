@@ -92,7 +92,7 @@ func TestTheTriageGuideEndsInOneSlackMessage(t *testing.T) {
 		// The guide's sample is the same incident, and Alertmanager goes on repeating it.
 		guide.swap("rules-examples/triage/firing.json", hosttest.Path("rules-examples/triage/firing.json"))
 		guide.run(h, "hookcell send")
-		repeats := api.DeliveryListInput{DeliveryFilter: api.DeliveryFilter{Outcome: api.OutcomeSkipped, Since: session.FinishedAt}}
+		repeats := api.DeliveryListInput{Outcome: api.OutcomeSkipped, Since: session.FinishedAt}
 		h.Await("two repeats after the session", func() bool { return len(hosttest.Call(h, api.DeliveriesList, repeats).Items) >= 2 })
 		assert.Len(t, h.Sessions(), 1)
 

@@ -45,7 +45,7 @@ func scrape(h *hosttest.Host) string {
 
 func journalledIDs(h *hosttest.Host) map[string]bool {
 	ids := map[string]bool{}
-	for in := (api.DeliveryListInput{PageInput: api.PageInput{Limit: 500}}); ; {
+	for in := (api.DeliveryListInput{Limit: 500}); ; {
 		page := hosttest.Call(h, api.DeliveriesList, in)
 		for _, delivery := range page.Items {
 			ids[delivery.DeliveryID] = true

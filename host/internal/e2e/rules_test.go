@@ -90,7 +90,7 @@ func TestUploadingCannotBorrowOrWidenGrants(t *testing.T) {
 	require.NoError(t, update("pull_request"))
 	require.Equal(t, "refused", summaryOf(t, h, "before"))
 	wide := api.Grants{Permissions: []string{"workspace-write"}}
-	_, err := api.RulesAdd.Call(ctx, uploader, api.RuleAddInput{RuleRef: api.RuleRef{ID: "new"}, Kind: "github", Module: []byte("x"), Grants: wide})
+	_, err := api.RulesAdd.Call(ctx, uploader, api.RuleAddInput{ID: "new", Kind: "github", Module: []byte("x"), Grants: wide})
 	require.ErrorIs(t, err, api.ErrForbidden)
 
 	h.CLI("rules", "grant", "review", "--permission", "workspace-write")
@@ -124,6 +124,6 @@ func TestRuleUpdatedUnderLoadLosesNoDelivery(t *testing.T) {
 	for _, id := range acknowledged {
 		require.Equal(t, 1, counts[id], id)
 	}
-	duplicates := api.DeliveryListInput{DeliveryFilter: api.DeliveryFilter{Outcome: api.OutcomeDuplicate}}
+	duplicates := api.DeliveryListInput{Outcome: api.OutcomeDuplicate}
 	require.Empty(t, hosttest.Call(h, api.DeliveriesList, duplicates).Items)
 }

@@ -16,7 +16,7 @@ type Config struct {
 
 // DefaultConfig listens on loopback.
 func DefaultConfig() Config {
-	return Config{Listener: rest.Listener{Listen: "127.0.0.1:3082"}, Config: directory.DefaultConfig()}
+	return Config{Listen: "127.0.0.1:3082", Config: directory.DefaultConfig()}
 }
 
 // Validate names the key that is wrong.

@@ -24,8 +24,8 @@ func TestSchemaThatCouldStopTheHostIsRefused(t *testing.T) {
 }
 
 func TestInputMeetsTheSchema(t *testing.T) {
-	e := api.Entrypoint{Offer: api.Offer{InputSchema: []byte(`{"$schema":"http://json-schema.org/draft-07/schema#",
-		"properties":{"n":{"$ref":"#/definitions/count"}},"definitions":{"count":{"type":"integer"}}}`)}}
+	e := api.Entrypoint{InputSchema: []byte(`{"$schema":"http://json-schema.org/draft-07/schema#",
+		"properties":{"n":{"$ref":"#/definitions/count"}},"definitions":{"count":{"type":"integer"}}}`)}
 	assert.NoError(t, checkInput(e, []byte(`{"n":"first","n":1}`)))
 	assert.ErrorIs(t, checkInput(e, []byte(`{"n":1,"n":"last"}`)), api.ErrInvalid)
 }

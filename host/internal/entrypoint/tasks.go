@@ -94,7 +94,7 @@ func (s *Service) cancelTask(ctx context.Context, in api.TaskRef) (api.Task, err
 	}
 	if !t.Status.Finished() {
 		// A conflict means that it has just finished, as the next look shows.
-		_, err := s.Sessions.Cancel(ctx, api.SessionStopInput{SessionRef: api.SessionRef{ID: t.sessionID}})
+		_, err := s.Sessions.Cancel(ctx, api.SessionStopInput{ID: t.sessionID})
 		if err != nil && !errors.Is(err, api.ErrConflict) {
 			return api.Task{}, err
 		}
@@ -125,7 +125,7 @@ func (s *Service) follow(ctx context.Context, t task, tail api.Tail, emit func(a
 		}
 	}
 	if t.sessionID != "" {
-		err := s.Sessions.Logs(ctx, api.SessionLogsInput{SessionRef: api.SessionRef{ID: t.sessionID}, Tail: tail}, func(e api.SessionEvent) error {
+		err := s.Sessions.Logs(ctx, api.SessionLogsInput{ID: t.sessionID, Tail: tail}, func(e api.SessionEvent) error {
 			switch status := api.SessionStatus(e.Text); {
 			case e.Type == agent.EventMessage:
 				return emit(api.TaskEvent{Kind: api.TaskText, TaskID: t.ID, Sequence: e.EventID(), Text: e.Text})

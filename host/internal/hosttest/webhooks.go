@@ -78,14 +78,14 @@ func (h *Host) AddReview(id string, config map[string]any, flags ...string) {
 // AwaitSettled waits until no delivery is pending.
 func (h *Host) AwaitSettled() {
 	h.t.Helper()
-	pending := api.DeliveryListInput{PageInput: api.PageInput{Limit: 1}, DeliveryFilter: api.DeliveryFilter{Status: api.DeliveryPending}}
+	pending := api.DeliveryListInput{Limit: 1, Status: api.DeliveryPending}
 	h.Await("every delivery to settle", func() bool { return len(Call(h, api.DeliveriesList, pending).Items) == 0 })
 }
 
 // Sessions returns every session, newest first.
 func (h *Host) Sessions() (all []api.Session) {
 	h.t.Helper()
-	for in := (api.SessionsListInput{PageInput: api.PageInput{Limit: 500}}); ; {
+	for in := (api.SessionsListInput{Limit: 500}); ; {
 		page := Call(h, api.SessionsList, in)
 		if all, in.Cursor = append(all, page.Items...), page.Next; page.Next == "" {
 			return all

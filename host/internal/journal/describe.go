@@ -53,7 +53,7 @@ func (j *Journal) list(ctx context.Context, filter api.DeliveryFilter, ids Span,
 func (j *Journal) Get(ctx context.Context, id int64) (api.Delivery, error) {
 	j.catchUp()
 	// Outcomes first: a delivery found done has its ruleset by then.
-	found, err := j.outcomes(ctx, []row{{Receipt: Receipt{ID: id}}})
+	found, err := j.outcomes(ctx, []row{{ID: id}})
 	if err != nil {
 		return api.Delivery{}, err
 	}

@@ -44,8 +44,8 @@ func rename(t *testing.T, db *store.DB, from, to string) {
 }
 
 func receipt(deliveryID, payload string) *Receipt {
-	return &Receipt{Ruleset: threeRules, Delivery: abi.Delivery{Kind: "github", Source: "main", DeliveryID: deliveryID,
-		ReceivedAt: time.Now().UnixMilli(), Event: abi.Event{Name: "ping", Payload: []byte(payload)}}}
+	return &Receipt{Ruleset: threeRules, Kind: "github", Source: "main", DeliveryID: deliveryID,
+		ReceivedAt: time.Now().UnixMilli(), Event: abi.Event{Name: "ping", Payload: []byte(payload)}}
 }
 
 func add(t testing.TB, j *Journal, r *Receipt, pending bool) int64 {
@@ -68,7 +68,7 @@ func statuses(t *testing.T, j *Journal, id int64) string {
 }
 
 func listed(t *testing.T, j *Journal, filter api.DeliveryFilter) (ids []string) {
-	in := api.DeliveryListInput{PageInput: api.PageInput{Limit: 2}, DeliveryFilter: filter}
+	in := api.DeliveryListInput{Limit: 2, DeliveryFilter: filter}
 	for {
 		page, err := j.List(t.Context(), in)
 		require.NoError(t, err)

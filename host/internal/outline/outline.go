@@ -28,7 +28,7 @@ func Operation(payload func(context.Context, api.PayloadInput) (api.Payload, err
 		if err != nil {
 			return api.Page[api.PayloadMember]{}, err
 		}
-		return list(jsontext.Value(part.Payload), in.Pointer, in.PageInput)
+		return list(part.Payload, in.Pointer, in.PageInput)
 	})
 }
 

@@ -144,8 +144,8 @@ func TestAuditLog(t *testing.T) {
 	f.during = func(ctx context.Context) error { operation.Current(ctx).Unchanged = true; return nil }
 	f.code(asAdmin, `{"id":"c"}`, "")
 
-	first := f.entries(api.AuditListInput{PageInput: api.PageInput{Limit: 2}})
-	second := f.entries(api.AuditListInput{PageInput: api.PageInput{Cursor: first.Next}})
+	first := f.entries(api.AuditListInput{Limit: 2})
+	second := f.entries(api.AuditListInput{Cursor: first.Next})
 	var lines []string
 	for _, e := range append(first.Items, second.Items...) {
 		lines = append(lines, fmt.Sprint(e.Actor, " ", e.Operation, " ", e.Outcome, " ", string(e.Input)))

@@ -67,8 +67,8 @@ func (f *fixture) startNode(url string, destinations []Destination) {
 	f.replies = New(Options{DB: db, Queue: queue, Accounts: accounts, Destinations: destinations, Limits: Limits{SessionsPerDay: 3}, Secrets: secrets, Logger: log})
 	checker := &answer.Checker{Inbox: map[string]bool{"standard": true}, Roots: []string{f.workspace}, Destinations: []string{"tracker", "ci"}}
 	f.sessions = session.New(session.Options{
-		Config: session.Config{Limits: session.DefaultLimits(), Presets: agent.DefaultPresets(), Checker: checker},
-		DB:     db, Node: node, Jobs: queue, Hooks: f.replies.Hooks(), Logger: log,
+		Limits: session.DefaultLimits(), Presets: agent.DefaultPresets(), Checker: checker,
+		DB: db, Node: node, Jobs: queue, Hooks: f.replies.Hooks(), Logger: log,
 	})
 	var running sync.WaitGroup
 	running.Go(func() { _ = queue.Run(f.Context()) })

@@ -39,7 +39,7 @@ type Limits struct {
 }
 
 func (l Limits) api() api.RuleLimits {
-	return api.RuleLimits{RulePolicy: api.RulePolicy{Approval: l.Approval, PerHour: l.PerHour}, Timeout: l.Timeout, MemoryMiB: l.MemoryMiB}
+	return api.RuleLimits{Approval: l.Approval, PerHour: l.PerHour, Timeout: l.Timeout, MemoryMiB: l.MemoryMiB}
 }
 
 // File is the whole file.

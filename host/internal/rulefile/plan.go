@@ -83,7 +83,7 @@ func Plan(ctx context.Context, client *api.Client, rules []Rule, prune bool) (ch
 
 func (r Rule) add() Change {
 	return Change{ID: r.ID, Action: Add, steps: []step{call(api.RulesAdd, api.RuleAddInput{
-		RuleRef: api.RuleRef{ID: r.ID}, Module: r.Wasm, Kind: r.Kind, Events: r.Events, Config: r.Config.Or("{}"),
+		ID: r.ID, Module: r.Wasm, Kind: r.Kind, Events: r.Events, Config: r.Config.Or("{}"),
 		Status: r.Status, Grants: r.Grants, Limits: r.Limits.api(),
 	})}}
 }

@@ -25,8 +25,10 @@ const (
 
 // Add stores a new rule and starts it.
 func (s *Service) Add(ctx context.Context, in api.RuleAddInput) (api.Rule, error) {
-	rule := api.Rule{ID: in.ID, Status: cmp.Or(in.Status, api.RuleEnabled), Limits: in.Limits, AddedAt: time.Now()}
-	rule.RuleVersion = api.RuleVersion{Version: 1, Kind: in.Kind, Events: in.Events, Config: in.Config}
+	rule := api.Rule{
+		ID: in.ID, Status: cmp.Or(in.Status, api.RuleEnabled), Limits: in.Limits, AddedAt: time.Now(),
+		Version: 1, Kind: in.Kind, Events: in.Events, Config: in.Config,
+	}
 	if !isEmpty(in.Grants) || loosens(in.Limits) {
 		if err := operation.Require(ctx, api.ScopeRulesGrant); err != nil {
 			return rule, err

@@ -15,7 +15,6 @@ import (
 	"github.com/hookcell/hookcell/host/api"
 	"github.com/hookcell/hookcell/host/internal/dispatch"
 	"github.com/hookcell/hookcell/host/internal/document"
-	"github.com/hookcell/hookcell/host/internal/journal"
 	"github.com/hookcell/hookcell/host/internal/sandbox"
 	"github.com/hookcell/hookcell/host/internal/store"
 	"github.com/hookcell/hookcell/host/internal/units"
@@ -175,8 +174,8 @@ func (s *Service) runnable(rule api.Rule, module *module) (dispatch.Rule, error)
 	}
 	call.Capabilities = s.Capabilities(rule.ID, rule.Grants)
 	runnable := dispatch.Rule{
-		Member: journal.Member{ID: rule.ID, Version: rule.Version, Events: rule.Events},
-		Kind:   rule.Kind, Shadow: rule.Status == api.RuleShadow, Grants: rule.Grants, Policy: rule.Limits.RulePolicy,
+		ID: rule.ID, Version: rule.Version, Events: rule.Events,
+		Kind: rule.Kind, Shadow: rule.Status == api.RuleShadow, Grants: rule.Grants, Policy: rule.Limits.RulePolicy,
 		Run: func(ctx context.Context, doc *document.Document, trace *sandbox.Trace) (sandbox.Result, error) {
 			loaded, err := module.load(ctx)
 			if err != nil {

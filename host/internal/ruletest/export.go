@@ -15,10 +15,11 @@ func Export(delivery api.Delivery, rule api.RuleExplanation, payloadFile string)
 	if rule.Rerun == nil {
 		return File{}, fmt.Errorf("rule %q cannot be run on delivery %s: %s", rule.RuleID, delivery.ID, rule.Note)
 	}
-	c := Case{Name: "delivery " + delivery.ID, Setup: Setup{
+	c := Case{
+		Name: "delivery " + delivery.ID,
 		Kind: delivery.Kind, Source: delivery.Source, DeliveryID: delivery.DeliveryID, ReceivedAt: delivery.ReceivedAt.UnixMilli(),
 		Event: delivery.Event, PayloadFile: payloadFile, Config: yamljson.Value(rule.Config),
-	}}
+	}
 	if rule.Rerun.Status == api.OutcomeFailed {
 		firstLine, _, _ := strings.Cut(rule.Rerun.Reason, "\n") // The rest is a stack trace, which any edit changes.
 		c.Expect.Error = &firstLine

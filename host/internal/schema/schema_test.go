@@ -76,7 +76,7 @@ func TestParamsJoinTheBodyAndWin(t *testing.T) {
 	got, err := decode("\ufeff"+`{"name":"lost", "to":null, "extra":`+raw+"}\r\n", "name=éééé&sizes=s&sizes=m&limit=7&rush=true&cursor=&within=2d")
 	require.NoError(t, err)
 	assert.Equal(t, order{
-		PageInput: api.PageInput{Limit: 7}, Name: "éééé", Sizes: []string{"s", "m"}, Rush: true,
+		Limit: 7, Name: "éééé", Sizes: []string{"s", "m"}, Rush: true,
 		Extra: json.RawMessage(raw), Within: api.Duration(48 * time.Hour),
 	}, got)
 }

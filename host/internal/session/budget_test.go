@@ -103,7 +103,7 @@ func TestAFloodInTheInboxIsAllAccountedFor(t *testing.T) {
 
 	spared := f.add(byRule("other"))
 	changed, err := f.CancelAll(t.Context(), api.SessionsCancelAllInput{
-		SessionsRejectAllInput: api.SessionsRejectAllInput{SessionFilter: api.SessionFilter{Rule: "review"}},
+		Rule: "review",
 	})
 	require.NoError(t, err)
 	assert.Equal(t, 2*batchSize+50, changed.Changed)

@@ -189,18 +189,16 @@ func (c *change) findDuplicate(request Request) (Result, error) {
 func (c *change) newRecord(request Request, plan *answer.Plan) *record {
 	asked, delivery := plan.Request, request.Delivery
 	r := &record{
-		Session: api.Session{
-			ID: "webhook-" + uuid.NewV7().String(), Status: api.SessionQueued,
-			Title: plan.Title, Prompt: asked.Prompt, WorkspacePath: plan.Workspace,
-			AgentPreset: asked.AgentPreset, PermissionPreset: asked.PermissionPreset, Inbox: plan.Inbox,
-			Model: plan.Model, Concurrency: asked.Concurrency, Checkout: asked.Checkout,
-			Provenance: api.Provenance{
-				Kind: "webhook", Form: "notice", Provider: delivery.Kind, Source: delivery.Source,
-				DeliveryID: delivery.DeliveryID, RuleID: request.RuleID,
-				Summary: text.Line(delivery.Kind+" webhook handled by "+request.RuleID, maxSummaryBytes),
-			},
-			Receipt: request.Receipt, RuleVersion: request.RuleVersion, Generation: request.Generation, CreatedAt: c.at,
+		ID: "webhook-" + uuid.NewV7().String(), Status: api.SessionQueued,
+		Title: plan.Title, Prompt: asked.Prompt, WorkspacePath: plan.Workspace,
+		AgentPreset: asked.AgentPreset, PermissionPreset: asked.PermissionPreset, Inbox: plan.Inbox,
+		Model: plan.Model, Concurrency: asked.Concurrency, Checkout: asked.Checkout,
+		Provenance: api.Provenance{
+			Kind: "webhook", Form: "notice", Provider: delivery.Kind, Source: delivery.Source,
+			DeliveryID: delivery.DeliveryID, RuleID: request.RuleID,
+			Summary: text.Line(delivery.Kind+" webhook handled by "+request.RuleID, maxSummaryBytes),
 		},
+		Receipt: request.Receipt, RuleVersion: request.RuleVersion, Generation: request.Generation, CreatedAt: c.at,
 		arrival:  arrival{request.FirstReceivedAt, request.FirstReceipt},
 		perHour:  request.Policy.PerHour,
 		earliest: c.at,

@@ -59,7 +59,7 @@ func TestAnExpiredLeaseReturnsTheSessionToTheInbox(t *testing.T) {
 	f.add(queueing)
 	stale, err := f.claim(id)
 	require.NoError(t, err)
-	renew := api.SessionRenewInput{SessionClaimInput: api.SessionClaimInput{SessionRef: ref(id)}, Lease: stale.Lease}
+	renew := api.SessionRenewInput{SessionRef: ref(id), Lease: stale.Lease}
 
 	f.pass(10 * time.Minute)
 	_, err = f.Renew(t.Context(), renew)

@@ -36,6 +36,6 @@ func TestListFiltersAndPages(t *testing.T) {
 	assert.Equal(t, []string{c}, filtered(api.SessionFilter{Since: f.get(c).CreatedAt}))
 	assert.Equal(t, []string{b, a}, filtered(api.SessionFilter{Until: f.get(c).CreatedAt}))
 
-	_, err := f.List(t.Context(), api.SessionsListInput{PageInput: api.PageInput{Cursor: "x"}})
+	_, err := f.List(t.Context(), api.SessionsListInput{Cursor: "x"})
 	assert.ErrorIs(t, err, api.ErrInvalid)
 }

@@ -185,7 +185,7 @@ func TestLogsFollowFromAnotherNodeAndResume(t *testing.T) {
 	nodes := newWorld(t).nodes()
 	id := nodes[0].add(script(`echo first; until [ -e go ]; do sleep 0.02; done; echo second`))
 	follow := func(after string) (texts []string, ids []string) {
-		in := api.SessionLogsInput{SessionRef: ref(id), Tail: api.Tail{Follow: true, After: after}}
+		in := api.SessionLogsInput{SessionRef: ref(id), Follow: true, After: after}
 		require.NoError(t, nodes[1].Logs(t.Context(), in, func(e api.SessionEvent) error {
 			if strings.HasPrefix(e.Text, "first") {
 				nodes[0].touch("go")
@@ -200,7 +200,7 @@ func TestLogsFollowFromAnotherNodeAndResume(t *testing.T) {
 	texts, _ = follow(ids[1])
 	assert.Equal(t, []string{"second", "succeeded"}, texts)
 
-	err := nodes[0].Logs(t.Context(), api.SessionLogsInput{SessionRef: ref(id), Tail: api.Tail{After: "x"}}, nil)
+	err := nodes[0].Logs(t.Context(), api.SessionLogsInput{SessionRef: ref(id), After: "x"}, nil)
 	assert.ErrorIs(t, err, api.ErrInvalid)
 }
 
