@@ -118,7 +118,11 @@ func (j *Journal) store(g *group, slot int) {
 	if file.size >= intakeFileSize {
 		// The next write may go to the other file, and its sync would not cover this one.
 		j.synced(g, file.sync(slot))
-		j.signal() // so that this file is free again before the other fills
+		if e.intake.other.last > j.committed.Load() {
+			j.urge() // neither file is free
+		} else {
+			j.signal() // so that this file is free again before the other fills
+		}
 		return
 	}
 	e.turn.Unlock()

@@ -16,8 +16,11 @@ type batch struct {
 	// A batch is committed at once if it is awaited, or else after linger.
 	awaited bool
 	linger  time.Duration
-	err     error
-	done    chan struct{}
+	// urgent hurries the commit before this one.
+	urgent bool
+	began  time.Time
+	err    error
+	done   chan struct{}
 }
 
 type claim struct {
@@ -55,6 +58,9 @@ func (b *batch) deliveries() (count int) {
 	}
 	return count
 }
+
+// span is how long its commit may take, and still end before the next is due.
+func (b *batch) span() time.Duration { return min(time.Since(b.began), bulkLinger) * 4 / 5 }
 
 func (b *batch) crowded() bool { return b.deliveries() > crowd*len(b.packs) }
 

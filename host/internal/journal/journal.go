@@ -113,7 +113,7 @@ func Open(ctx context.Context, options Options) (*Journal, error) {
 	}
 	j.entrance.open(slots)
 	j.closeOnce = sync.OnceValue(j.close)
-	j.linger = time.AfterFunc(time.Hour, j.signal)
+	j.linger = time.AfterFunc(time.Hour, j.urge)
 	go j.run()
 	j.catchUp()
 	return j, nil
@@ -200,7 +200,7 @@ func (j *Journal) close() error {
 	j.mu.Lock()
 	j.closed = true
 	j.mu.Unlock()
-	j.signal()
+	j.urge()
 	<-j.done
 	j.linger.Stop()
 	if j.entrance.intake == nil {
@@ -218,7 +218,7 @@ func (j *Journal) await(add func(*batch)) error {
 	b := j.next
 	add(b)
 	first := !b.awaited
-	b.awaited = true
+	b.awaited, b.urgent = true, true
 	j.mu.Unlock()
 	if first {
 		j.signal()
@@ -230,6 +230,9 @@ func (j *Journal) await(add func(*batch)) error {
 func (j *Journal) later(linger time.Duration, add func(*batch)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.next.began.IsZero() {
+		j.next.began = time.Now()
+	}
 	if j.next.linger == 0 || linger < j.next.linger && !j.failing {
 		j.next.linger = linger
 		j.linger.Reset(linger)
@@ -237,6 +240,7 @@ func (j *Journal) later(linger time.Duration, add func(*batch)) {
 	add(j.next)
 }
 
+// signal starts the next commit once the one under way has ended.
 func (j *Journal) signal() {
 	select {
 	case j.wake <- struct{}{}:
@@ -244,7 +248,19 @@ func (j *Journal) signal() {
 	}
 }
 
-func (j *Journal) nextIsDue() bool { return len(j.wake) > 0 }
+// urge is signal, and hurries the commit under way.
+func (j *Journal) urge() {
+	j.mu.Lock()
+	j.next.urgent = true
+	j.mu.Unlock()
+	j.signal()
+}
+
+func (j *Journal) nextIsUrgent() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.next.urgent
+}
 
 func (j *Journal) run() {
 	defer close(j.done)
@@ -256,7 +272,7 @@ func (j *Journal) run() {
 		j.mu.Unlock()
 
 		if !b.empty() || len(j.writer.doubtful) > 0 {
-			b.err = j.writer.commit(j.db, b, j.nextIsDue)
+			b.err = j.writer.commit(j.db, b, j.nextIsUrgent)
 			j.conclude(b)
 		}
 		close(b.done)

@@ -55,7 +55,7 @@ func (w *writer) commit(db *store.DB, b *batch, hurried func() bool) (err error)
 	if b.awaited || b.crowded() {
 		err = db.Write(ctx, write)
 	} else {
-		err = db.WritePaced(ctx, hurried, write)
+		err = db.WritePaced(ctx, store.Pace{Span: b.span(), Hurried: hurried}, write)
 	}
 	if err != nil {
 		w.doubtful = append(w.doubtful, taken...)

@@ -5,41 +5,50 @@ import (
 	"time"
 )
 
-// A paced transaction works for one stint, and then rests for as long.
+// A paced transaction works for one stint, and then rests.
 const (
-	stint = 100 * time.Microsecond
+	stint = 200 * time.Microsecond
 	// rowsPerStint is about what SQLite inserts in that time.
 	rowsPerStint = 8
-	// A rest is at most maxNaps naps, each of at most longestNap.
-	maxNaps    = 4
-	longestNap = 3 * time.Millisecond
-	// After patience, a rest is one nap, so that the work ends before it must hurry.
-	patience = 150 * time.Millisecond
-	// maxPacing bounds the wait of River, whose writes do not go through [DB.Write].
-	maxPacing = 500 * time.Millisecond
+	// longestRest bounds how late a transaction notices that it must hurry.
+	longestRest = 2 * time.Millisecond
+	// loadFading lets a light transaction between two heavy ones lower the estimate only a little.
+	loadFading = 0.8
 )
 
-// pacer breaks up a transaction's work. The kernel can leave a thread that has
-// just woken waiting for milliseconds behind one that never sleeps, and a small
-// sync waits behind a large one.
+// Pace says how [DB.WritePaced] takes its time.
+type Pace struct {
+	// Span is the time to spread the work over. River's writes may wait that long.
+	Span time.Duration
+	// Hurried ends the rests while it returns true, as does a Write that waits.
+	Hurried func() bool
+}
+
+// pacer spreads a transaction's work evenly. In a burst it would keep a thread that
+// has just woken waiting, put a small sync behind a large one, and use up a CPU quota.
 type pacer struct {
-	hurried        func() bool
-	began, resumed time.Time
+	Pace
+	began, resumed   time.Time
+	expected, worked time.Duration
 }
 
 // WritePaced is [DB.Write] for bulk work that nobody waits for. On SQLite it
 // takes longer, so as to delay no other use of the processors or the disk. It
-// takes no rest while another Write waits, or while hurried returns true.
-func (db *DB) WritePaced(ctx context.Context, hurried func() bool, fn func(*Tx) error) error {
-	if db.postgres {
+// expects to be as busy as the paced transactions before it.
+func (db *DB) WritePaced(ctx context.Context, pace Pace, fn func(*Tx) error) error {
+	if db.postgres || pace.Span <= 0 {
 		return db.Write(ctx, fn)
 	}
 	db.pacing.Lock()
 	defer db.pacing.Unlock()
-	began := time.Now()
-	p := &pacer{began: began, resumed: began, hurried: func() bool { return hurried() || db.writes.Load() > 1 || time.Since(began) > maxPacing }}
+	now := time.Now()
+	p := &pacer{Pace: pace, began: now, resumed: now, expected: time.Duration(db.pacedLoad * float64(pace.Span))}
+	p.Hurried = func() bool { return pace.Hurried() || db.writes.Load() > 1 }
 	defer p.paceFileWrites()()
-	return db.write(ctx, p, fn)
+	err := db.write(ctx, p, fn)
+	load := float64(p.worked+time.Since(p.resumed)) / float64(pace.Span)
+	db.pacedLoad = max(min(load, 1), db.pacedLoad*loadFading)
+	return err
 }
 
 // AwaitLull returns once no paced transaction runs. Routine work calls it before
@@ -52,18 +61,18 @@ func (db *DB) AwaitLull() {
 // due reports whether the stint is over. A nil pacer has none.
 func (p *pacer) due() bool { return p != nil && time.Since(p.resumed) >= stint }
 
-// rest goes on for longer if it wakes late, which shows that the processors are wanted.
 func (p *pacer) rest() {
 	length := time.Since(p.resumed)
-	for naps := 0; naps < maxNaps && !p.hurried(); naps++ {
-		length = min(length, longestNap)
-		due := time.Now().Add(length)
-		nap(length)
-		late := time.Since(due)
-		if late < stint || time.Since(p.began) > patience {
-			break
-		}
-		length = 4 * late
+	if p.worked += length; !p.Hurried() {
+		nap(p.restAfter(length, time.Since(p.began)))
 	}
 	p.resumed = time.Now()
+}
+
+// restAfter gives a stint its share of the time that the rest of the work leaves
+// free. Even the shortest rest lets another thread run.
+func (p *pacer) restAfter(length, elapsed time.Duration) time.Duration {
+	remaining := max(p.expected-p.worked, p.worked/4, stint)
+	free := p.Span - elapsed - remaining
+	return min(max(time.Duration(float64(free)*float64(length)/float64(remaining)), time.Microsecond), longestRest)
 }

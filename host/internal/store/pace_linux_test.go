@@ -3,6 +3,7 @@ package store_test
 import (
 	"bytes"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -19,7 +20,7 @@ func TestAPacedWriteRestsAmongItsRowsAndInsideItsCommit(t *testing.T) {
 		rests[phase]++
 		return rests[phase] > 10
 	}
-	require.NoError(t, db.WritePaced(t.Context(), hurried, func(tx *store.Tx) error {
+	require.NoError(t, db.WritePaced(t.Context(), store.Pace{Span: time.Second, Hurried: hurried}, func(tx *store.Tx) error {
 		defer func() { phase = "commit" }()
 		packs := tx.Rows(t.Context(), insert)
 		for id := range 1003 {

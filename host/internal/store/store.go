@@ -38,8 +38,10 @@ type DB struct {
 	watchers       watchers
 	// writes counts the transactions that are running or waiting to.
 	writes atomic.Int32
-	// pacing is held during a paced transaction.
+	// pacing is held during a paced transaction, and guards pacedLoad.
 	pacing sync.Mutex
+	// pacedLoad is the share of their spans that recent paced transactions worked.
+	pacedLoad float64
 }
 
 // Open locks the data folder, opens the PostgreSQL database at postgresURL or,

@@ -170,7 +170,7 @@ func TestNoRowIsWrittenAfterSQLiteHasRolledBack(t *testing.T) {
 func TestALullComesWhenThePacedWriteHasEnded(t *testing.T) {
 	db := storetest.OpenAt(t, t.TempDir(), "")
 	seen := make(chan []string)
-	require.NoError(t, db.WritePaced(t.Context(), func() bool { return false }, func(tx *store.Tx) error {
+	require.NoError(t, db.WritePaced(t.Context(), store.Pace{Span: time.Second, Hurried: func() bool { return false }}, func(tx *store.Tx) error {
 		go func() {
 			db.AwaitLull()
 			ids, _ := store.All(t.Context(), db.Read(), store.Value[string], `SELECT id FROM nodes`)
