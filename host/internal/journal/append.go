@@ -118,10 +118,10 @@ func (j *Journal) store(g *group, slot int) {
 	if file.size >= intakeFileSize {
 		// The next write may go to the other file, and its sync would not cover this one.
 		j.synced(g, file.sync(slot))
-		if e.intake.other.last > j.committed.Load() {
-			j.urge() // neither file is free
-		} else {
+		if e.intake.otherIsFree(j.committed.Load()) {
 			j.signal() // so that this file is free again before the other fills
+		} else {
+			j.urge()
 		}
 		return
 	}

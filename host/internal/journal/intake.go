@@ -109,14 +109,17 @@ func readRecords(content []byte) (packs []*pack) {
 	return packs
 }
 
+// otherIsFree reports whether the file that is not in use may be overwritten.
+func (in *intake) otherIsFree(committed int64) bool { return in.other.last <= committed }
+
 // full reports whether append must wait for more than the id committed.
 func (in *intake) full(committed int64) bool {
-	return in.current.size >= maxIntakeFileSize && in.current.last > committed && in.other.last > committed
+	return in.current.size >= maxIntakeFileSize && in.current.last > committed && !in.otherIsFree(committed)
 }
 
 // append gives the packs their ids, and writes them to the current file.
 func (in *intake) append(packs []*pack, committed int64) error {
-	if in.current.size >= intakeFileSize && in.current.last > committed && in.other.last <= committed && !in.doubtful {
+	if in.current.size >= intakeFileSize && in.current.last > committed && in.otherIsFree(committed) && !in.doubtful {
 		in.current, in.other = in.other, in.current
 	}
 	if in.current.last <= committed {

@@ -18,7 +18,8 @@ const (
 
 // Pace says how [DB.WritePaced] takes its time.
 type Pace struct {
-	// Span is the time to spread the work over. River's writes may wait that long.
+	// Span is the time to spread the work over. River's writes may wait that
+	// long, and then for any work that is left.
 	Span time.Duration
 	// Hurried ends the rests while it returns true, as does a Write that waits.
 	Hurried func() bool
@@ -69,7 +70,7 @@ func (p *pacer) rest() {
 	p.resumed = time.Now()
 }
 
-// restAfter gives a stint its share of the time that the rest of the work leaves
+// restAfter gives a stint its share of the time that the remaining work leaves
 // free. Even the shortest rest lets another thread run.
 func (p *pacer) restAfter(length, elapsed time.Duration) time.Duration {
 	remaining := max(p.expected-p.worked, p.worked/4, stint)
